@@ -1,0 +1,142 @@
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+import anndata
+import illico
+import MLstatkit
+import numba_mwu
+import numpy as np
+import pytest
+import rapidstats
+import scors
+from sklearn import metrics
+
+import fastroc
+from benchmarks.conftest import best_time
+from benchmarks.data import awkward_forms, cohort
+
+
+@pytest.mark.parametrize(("size", "target"), [(100, 1), (10**4, 2), (10**6, 5), (10**7, 10)])
+def test_auc(race, size, target):
+    y, x = cohort(size)
+    assert fastroc.auc(y, x) == pytest.approx(scors.roc_auc(y, x))
+    race.against(lambda: fastroc.auc(y, x), "scors", lambda: scors.roc_auc(y, x), target)
+
+
+def test_roc(race):
+    y, x = cohort(10**6)
+    assert np.allclose(fastroc.roc(y, x).tpr, metrics.roc_curve(y, x, drop_intermediate=False)[1])
+    race.against(lambda: fastroc.roc(y, x), "scikit-learn", lambda: metrics.roc_curve(y, x), 10)
+
+
+def test_auc_ci(race):
+    y, x = cohort(10**6)
+    race.within(lambda: fastroc.auc_ci(y, x), "auc", lambda: fastroc.auc(y, x), 1.5)
+
+
+def test_compare(race):
+    y, X = cohort(10**6, 2)
+    a, b = X.T.copy()
+    assert fastroc.compare(y, X, method="delong").pvalue == pytest.approx(
+        MLstatkit.Delong_test(y, a, b)[1]
+    )
+    race.against(
+        lambda: fastroc.compare(y, X), "MLstatkit", lambda: MLstatkit.Delong_test(y, a, b), 100
+    )
+
+
+def test_delong_of_ten(race):
+    y, X = cohort(10**6, 10)
+    two = X[:, :2].copy()
+    race.within(lambda: fastroc.delong(y, X), "two markers", lambda: fastroc.delong(y, two), 5)
+
+
+@pytest.mark.parametrize(
+    ("size", "peer_resamples", "target"), [(10**3, 2000, 40), (10**5, 200, 300), (10**6, 50, 200)]
+)
+def test_bootstrap(race, size, peer_resamples, target):
+    y, x = cohort(size)
+
+    def peer(method):
+        return rapidstats.Bootstrap(peer_resamples, sampling_method=method, chunksize=50).roc_auc(
+            y, x
+        )
+
+    ours = fastroc.bootstrap(y, x)
+    assert peer("poisson")[::2] == pytest.approx((ours.low, ours.high), abs=1.5 * ours.se)
+    method = min(("poisson", "multinomial"), key=lambda method: best_time(lambda: peer(method), 0))
+    race.against(
+        lambda: fastroc.bootstrap(y, x),
+        "rapidstats",
+        lambda: peer(method),
+        target,
+        2000 / peer_resamples,
+    )
+
+
+def test_screen(race):
+    y, X = cohort(1000, 20_000)
+
+    def peer():
+        return numba_mwu.mannwhitneyu_columns(X[y], X[~y])
+
+    assert np.allclose(fastroc.screen(y, X).log10_pvalue, np.log10(peer().pvalue))
+    race.against(lambda: fastroc.screen(y, X), "numba-mwu", peer, 5)
+
+
+def test_screen_float32(race):
+    y, X = cohort(1000, 20_000)
+    cells = anndata.AnnData(X := X.astype(np.float32), obs={"group": np.where(y, "a", "b")})
+
+    def peer():
+        return illico.asymptotic_wilcoxon(cells, False, "group", n_threads=2)
+
+    assert np.allclose(fastroc.screen(y, X).log10_pvalue, np.log10(peer().loc["a"]["p_value"]))
+    race.against(lambda: fastroc.screen(y, X), "illico", peer, 3)
+
+
+def test_screen_bootstrap(race):
+    y, X = cohort(500, 20_000)
+    race.within(
+        lambda: fastroc.screen(y, X, n_resamples=2000), "screen", lambda: fastroc.screen(y, X), 50
+    )
+
+
+@pytest.mark.parametrize("form", awkward_forms())
+@pytest.mark.parametrize(
+    ("call", "shape"),
+    [
+        ("auc_ci", (10**6,)),
+        ("compare", (10**6, 2)),
+        ("bootstrap", (10**5,)),
+        ("screen", (1000, 20_000)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_form(race, call, shape, form):
+    plain, function = cohort(*shape), getattr(fastroc, call)
+    awkward = awkward_forms()[form](*plain)
+    race.within(lambda: function(*awkward), "plain input", lambda: function(*plain), 1.5)
+
+
+def run(code, **environment):
+    data = "import numpy as np; y = np.arange(100) % 2; x = np.arange(100.0); "
+    subprocess.run([sys.executable, "-c", data + code], check=True, env=os.environ | environment)
+
+
+def test_new_process(race):
+    peer = "from sklearn.metrics import roc_auc_score; roc_auc_score(y, x)"
+    race.against(
+        lambda: run("import fastroc; fastroc.auc_ci(y, x)"), "scikit-learn", lambda: run(peer), 1
+    )
+
+
+def test_new_process_with_an_empty_cache(race):
+    def first_run():
+        with tempfile.TemporaryDirectory() as folder:
+            run("import fastroc; fastroc.auc_ci(y, x)", NUMBA_CACHE_DIR=folder)
+
+    race.within(first_run, "a second", lambda: time.sleep(1), 10)

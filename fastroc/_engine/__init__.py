@@ -1,0 +1,1 @@
+"""Sorting, column blocks, threads and resample tiles: what runs the kernels."""

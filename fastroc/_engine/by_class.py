@@ -1,0 +1,139 @@
+"""The fastest way to sort: each class by value, forgetting which subject had which score."""
+
+import itertools
+from collections.abc import Callable
+
+import numpy as np
+
+from .._input.cohort import Cohort
+from .._kernels import merge
+from .._kernels.gather import gather
+from .._kernels.jit import Array
+from .curves import Curves
+from .threads import Threads
+
+# A marker with more rows than this is split among threads, and merged in pieces.
+LONG = 2**17
+_PIECE = 2**16
+
+
+def gather_keys(scores: Array, cohort: Cohort, signs: Array, keys: Array, threads: Threads) -> None:
+    """Fill markers × slots `keys` from rows × markers `scores`."""
+    length = max(LONG, -(-len(cohort) // threads.available)) if len(cohort) > LONG else LONG
+    starts = range(0, len(cohort), length)
+    cases_before = [0]
+    for start in starts[:-1]:
+        cases_before.append(
+            cases_before[-1] + int(np.count_nonzero(cohort.is_case[start : start + length]))
+        )
+
+    def copy(index: int) -> None:
+        rows, cases = slice(starts[index], starts[index] + length), cases_before[index]
+        control_slot = cohort.case_slots + starts[index] - cases
+        gather(scores[rows], cohort.is_case[rows], signs, cases, control_slot, keys)
+
+    threads.map(copy, range(len(starts)))
+
+
+class ByClass:
+    """Dense markers of an unweighted cohort, with cases and controls sorted apart."""
+
+    def __init__(self, scores: Array, cohort: Cohort, signs: Array, threads: Threads) -> None:
+        self._threads, self._n_cases = threads, cohort.case_slots
+        narrow = np.can_cast(scores.dtype, np.float32)
+        self._keys = keys = threads.buffer(
+            "keys", scores.shape[::-1], np.float32 if narrow else np.float64
+        )
+        gather_keys(scores, cohort, signs, keys, threads)
+        self.is_long = len(cohort) > LONG
+        if self.is_long:
+            threads.sort(
+                [part for row in keys for part in (row[: self._n_cases], row[self._n_cases :])]
+            )
+        else:
+            keys[:, : self._n_cases].sort()
+            keys[:, self._n_cases :].sort()
+
+    def has_missing(self) -> bool:
+        return bool(
+            np.isnan(self._keys[:, self._n_cases - 1]).any() or np.isnan(self._keys[:, -1]).any()
+        )
+
+    def curves(self) -> Curves:
+        """Every marker's whole curve."""
+        n_markers, n_rows = self._keys.shape
+        tp, fp, key = self._room("curves", n_markers * (n_rows + 1))
+        spans = np.empty((n_markers, 2), np.intp)
+        if not self.is_long or n_markers > 1 or self._threads.available == 1:
+            merge.merge_rows(self._keys, self._n_cases, tp, fp, key, spans)
+            return Curves.whole(tp, fp, spans, key.__getitem__)
+
+        cases, controls, cuts = self._cut(0)
+
+        def write(cut: tuple[int, int, int, int]) -> slice:
+            first = 1 + cut[0] + cut[1]
+            return slice(
+                first, first + _merge(cases, controls, cut, tp[first:], fp[first:], key[first:])
+            )
+
+        tp[0] = fp[0] = 0
+        stop = 1
+        for written in self._threads.map(write, cuts):
+            start, stop = stop, stop + written.stop - written.start
+            if start < written.start:
+                tp[start:stop], fp[start:stop], key[start:stop] = (
+                    tp[written],
+                    fp[written],
+                    key[written],
+                )
+        spans[0] = 0, stop
+        return Curves.whole(tp, fp, spans, key.__getitem__)
+
+    def in_pieces(self, measure: Callable[[Curves], Array]) -> list[Array]:
+        """For each marker, the measures of its curve's pieces. No whole curve is stored."""
+
+        def measure_marker(marker: int) -> Array:
+            cases, controls, cuts = self._cut(marker)
+            totals = np.array([[len(cases), len(controls)]], np.float64)
+
+            def measure_piece(cut: tuple[int, int, int, int]) -> Array:
+                tp, fp, key = self._room("piece", _PIECE + 1)
+                tp[0], fp[0] = cut[:2]
+                stop = 1 + _merge(cases, controls, cut, tp[1:], fp[1:], key[1:])
+                return measure(Curves(tp, fp, np.array([[0, stop]]), totals, key.__getitem__))
+
+            return np.concatenate(self._threads.map(measure_piece, cuts))
+
+        return [measure_marker(marker) for marker in range(len(self._keys))]
+
+    def _room(self, name: str, size: int) -> tuple[Array, Array, Array]:
+        buffer = self._threads.buffer
+        key = buffer(f"{name} key", (size,), self._keys.dtype)
+        return buffer(f"{name} tp", (size,)), buffer(f"{name} fp", (size,)), key
+
+    def _cut(self, marker: int) -> tuple[Array, Array, list[tuple[int, int, int, int]]]:
+        """A marker's keys, and the cases and controls before and after each of its pieces.
+
+        Cuts fall on both sides of every `_PIECE`-th key's tie group, so a longer piece is one tie.
+        """
+        classes = self._keys[marker, : self._n_cases], self._keys[marker, self._n_cases :]
+        cases, controls = (keys[: merge.count_present(keys)] for keys in classes)
+        positions = np.arange(_PIECE, len(cases) + len(controls), _PIECE)
+        pivots = np.empty(len(positions), cases.dtype)
+        merge.key_at(cases, controls, positions, pivots)
+        before, after = (
+            np.column_stack([cases.searchsorted(pivots, side), controls.searchsorted(pivots, side)])
+            for side in ("left", "right")
+        )
+        tied = (after - before).sum(axis=1) > 1
+        edges = {(0, 0), *map(tuple, before.tolist()), *map(tuple, after[tied].tolist())}
+        ordered = [
+            *sorted(edges - {(len(cases), len(controls))} or edges),
+            (len(cases), len(controls)),
+        ]
+        return cases, controls, [(*start, *stop) for start, stop in itertools.pairwise(ordered)]
+
+
+def _merge(cases: Array, controls: Array, cut: tuple[int, int, int, int], *out: Array) -> int:
+    own = cases[cut[0] : cut[2]], controls[cut[1] : cut[3]]
+    return merge.merge(*own, float(cut[0]), float(cut[1]), *out)

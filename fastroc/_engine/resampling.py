@@ -1,0 +1,119 @@
+"""Score rankings on bootstrap resamples that every marker shares."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from .._input.options import Seed, generator
+from .._input.statistic import Statistic
+from .._kernels import sweep
+from .._kernels.draws import STREAMS
+from .._kernels.jit import Array
+from .._kernels.lanes import LANES
+from .blocks import lazy
+from .ranking import Ranking
+from .samplers import Sampler
+from .threads import Threads
+
+Result = TypeVar("Result")
+
+# Rows swept in one task, over all its tiles and markers.
+_TASK_SIZE = 2**19
+# Tiles are drawn once for all blocks of markers if they fit in this, and otherwise for each.
+_KEPT_BYTES = 2**27
+
+
+class Resamples:
+    """Each tile of `LANES` resamples has its own seed, so no result depends on who draws it."""
+
+    def __init__(self, sampler: Sampler, count: int, rng: Seed, threads: Threads) -> None:
+        self.sampler, self.count, self.threads = sampler, count, threads
+        self.n_tiles = -(-count // LANES)
+        self._seeds = generator(rng).integers(
+            2**64, size=(self.n_tiles, 4 * STREAMS + 4), dtype=np.uint64
+        )
+        self._dtype = sampler.dtype
+        self._tile_bytes = sampler.n_units * LANES * np.dtype(self._dtype).itemsize
+        self._kept: Array | None = None
+
+    def keep(self) -> "Resamples":
+        """Draw the tiles now for repeated use, if they are small enough."""
+        if self.n_tiles * self._tile_bytes <= _KEPT_BYTES:
+            self._kept = self.tiles(range(self.n_tiles), "kept tiles")
+        return self
+
+    def tiles(self, indexes: range, buffer: str = "tiles") -> Array:
+        if self._kept is not None:
+            return self._kept[indexes.start : indexes.stop]
+        tiles = self.threads.buffer(
+            buffer, (len(indexes), self.sampler.n_units, LANES), self._dtype
+        )
+        for index, tile in zip(indexes, tiles, strict=True):
+            self.sampler.draw(self._seeds[index], tile, self.threads)
+        return tiles
+
+    def in_batches(self, task: Callable[[range], Result], rows_swept: int) -> list[Result]:
+        """Run a task on each short range of tiles."""
+        step = max(1, _TASK_SIZE // (rows_swept + self.sampler.n_units))
+        batches = [
+            range(first, min(first + step, self.n_tiles)) for first in range(0, self.n_tiles, step)
+        ]
+        return self.threads.map(task, batches, step * self._tile_bytes)
+
+    def subjects(self, slots: Array, marks: Array) -> tuple[Array, Array, Array | None]:
+        """The units, marks and weights that the sweep takes, for subjects in these slots."""
+        units, weights = self.sampler.unit_of_slot, self.sampler.weights
+        return (
+            slots if units is None else units[slots],
+            marks,
+            None if weights is None else weights[slots],
+        )
+
+    def class_totals(self, tiles: Array) -> Array:
+        """Tiles × classes × lanes weights of the whole cohort."""
+        totals = np.empty((len(tiles), 2, LANES))
+        if self.sampler.weights is None and len(self.sampler.strata) == 3:
+            totals[:] = np.diff(self.sampler.strata)[:, None]
+        else:
+            for tile, total in zip(tiles, totals, strict=True):
+                sweep.class_totals(tile, *self._everyone, total)
+        return totals
+
+    @lazy
+    def _everyone(self) -> tuple[Array, Array, Array | None]:
+        slots = np.arange(self.sampler.n_slots, dtype=np.uint32)
+        return self.subjects(slots, (slots < self.sampler.case_slots).view(np.uint8))
+
+    def replicates(self, ranking: Ranking, statistic: Statistic) -> tuple[Array, Array]:
+        """Markers × statistics × resamples raw values, NaN where a resample lacks a class.
+
+        For points, also the position in the ranking at which each one's step starts.
+        """
+        ascending = np.argsort(statistic.limits, kind="stable")
+        values = np.empty((len(ranking), statistic.size, self.n_tiles * LANES))
+        positions = np.empty((0, 0, 0) if statistic.is_area else values.shape, np.intp)
+        subjects = self.subjects(ranking.slots, ranking.marks)
+        needs_totals = not statistic.is_full_area or (ranking.bounds[:, 1] >= 0).any()
+
+        def score(batch: range) -> None:
+            tiles = self.tiles(batch)
+            totals = self.class_totals(tiles) if needs_totals else np.zeros((len(tiles), 2, LANES))
+            limits = statistic.limits[ascending], statistic.by_cases
+            room = np.empty((sweep.WORKSPACE_ROWS, LANES)), np.empty((len(ascending) + 1, 4, LANES))
+            sweep.score_tiles(
+                tiles,
+                totals,
+                *subjects,
+                ranking.bounds,
+                *limits,
+                *room,
+                batch.start,
+                values,
+                positions,
+            )
+
+        self.in_batches(score, len(ranking.slots) + LANES * len(ranking) * len(ascending))
+        if not statistic.is_area:
+            values[:, ascending], positions[:, ascending] = values.copy(), positions.copy()
+        return values[..., : self.count], positions[..., : self.count]

@@ -1,0 +1,1 @@
+"""Whatever callers pass becomes one checked record, the `Study`."""

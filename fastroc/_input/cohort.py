@@ -1,0 +1,139 @@
+"""The subjects of an analysis: their classes, weights and clusters."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._kernels.jit import Array
+from .columns import read_column
+from .options import Data, plain
+
+# Sums of frequencies stay exact, and a rate still tells one subject from the next.
+MAX_SUBJECTS = 10**12
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """The `rows` of the input that are analysed (None for all), and what is known of each.
+
+    Kernels address subjects by slot: the cases in row order, and then the controls.
+    """
+
+    is_case: Array
+    pos_label: Any
+    rows: Array | None = None
+    frequency: Array | None = None
+    sample_weight: Array | None = None
+    cluster: Array | None = None
+    n_omitted: int = 0
+
+    def __len__(self) -> int:
+        return len(self.is_case)
+
+    @cached_property
+    def case_slots(self) -> int:
+        return int(np.count_nonzero(self.is_case))
+
+    @cached_property
+    def order(self) -> Array:
+        """The row, among those analysed, in each slot."""
+        return np.concatenate([np.flatnonzero(self.is_case), np.flatnonzero(~self.is_case)])
+
+    @property
+    def has_design(self) -> bool:
+        """Whether subjects are other than independent and equally likely to be sampled."""
+        return self.sample_weight is not None or self.cluster is not None
+
+    @property
+    def is_plain(self) -> bool:
+        return self.frequency is None and not self.has_design
+
+    def by_slot(self, values: Array | None) -> Array | None:
+        return None if values is None else values[self.order]
+
+    @cached_property
+    def weights(self) -> Array | None:
+        """What each slot counts for in the curve."""
+        if self.frequency is None or self.sample_weight is None:
+            return self.by_slot(self.sample_weight if self.frequency is None else self.frequency)
+        return self.by_slot(self.frequency * self.sample_weight)
+
+    def class_sums(self, by_slot: Array | None) -> Array:
+        """The sums over cases and over controls, of ones by default."""
+        if by_slot is None:
+            return np.array([self.case_slots, len(self) - self.case_slots], np.float64)
+        return np.array([by_slot[: self.case_slots].sum(), by_slot[self.case_slots :].sum()])
+
+    @cached_property
+    def counts(self) -> Array:
+        """The numbers of cases and of controls."""
+        return self.class_sums(self.by_slot(self.frequency))
+
+    @cached_property
+    def totals(self) -> Array:
+        """Each class's summed weights, and below that its number of slots."""
+        return np.array([self.class_sums(self.weights), self.class_sums(None)])
+
+    @cached_property
+    def typical_weight(self) -> Array:
+        """What to divide each class's total by, for Kish's effective number of subjects."""
+        if self.weights is None or self.sample_weight is None:
+            return np.ones(2)
+        squares = self.class_sums(self.weights * self.sample_weight[self.order])
+        return np.asarray(squares / self.totals[0])
+
+    def slot_of_row(self, n_rows: int) -> Array:
+        """The slot of each row of the input, or -1 if it is not analysed."""
+        slots = np.full(n_rows, -1, np.int32)
+        slots[self.order if self.rows is None else self.rows[self.order]] = np.arange(len(self))
+        return slots
+
+    def subset(self, keep: Array, **changes: Any) -> "Cohort":
+        """The cohort of the analysed rows where `keep` is true."""
+        names = "is_case", "frequency", "sample_weight", "cluster"
+        kept = {name: value[keep] for name in names if (value := getattr(self, name)) is not None}
+        rows = np.flatnonzero(keep) if self.rows is None else self.rows[keep]
+        return replace(self, rows=rows, **(kept | changes))
+
+    def check(self) -> None:
+        """Refuse a cohort that has lost a class, or has too few clusters for a variance."""
+        for name, members in ("cases", self.is_case), ("controls", ~self.is_case):
+            if not members.any():
+                raise ValueError(
+                    f"`y` holds only one class once missing values are omitted: no {name} are "
+                    "left; ROC analysis needs both cases and controls"
+                )
+            if self.cluster is not None and np.ptp(self.cluster[members]) == 0:
+                raise ValueError(
+                    f"`cluster` puts all {name} in one cluster; "
+                    "each class needs at least two clusters"
+                )
+
+
+def read_weights(data: Data, name: str) -> Array:
+    column = read_column(data, name)
+    values = column.values
+    if column.levels is not None:
+        values = np.array([*column.levels, np.nan])[values]
+    if values.dtype.kind not in "biuf":
+        raise TypeError(f"`{name}` holds values of type {values.dtype}; pass numbers")
+    values = values.astype(np.float64)
+    if column.missing is not None:
+        values[column.missing] = np.nan
+    bad, remedy = ~((values >= 0) & (values < np.inf)), "pass finite numbers that are not negative"
+    if name == "frequency" and not bad.any():
+        bad, remedy = values != np.rint(values), "pass whole numbers, or use `sample_weight`"
+    if bad.any():
+        row = bad.argmax()
+        raise ValueError(f"`{name}` holds {plain(values[row])} at row {row}; {remedy}")
+    if not values.any():
+        raise ValueError(f"`{name}` is zero for every row; give some rows a positive value")
+    if name == "frequency" and values.sum() > MAX_SUBJECTS:
+        raise ValueError(
+            f"`frequency` sums to over {MAX_SUBJECTS:,}, the limit; pass fewer subjects"
+        )
+    # Fourth powers of the weights must stay in range. A power of two rescales without rounding.
+    exponent = int(np.frexp(values.max())[1])
+    return np.ldexp(values, -exponent) if name != "frequency" and abs(exponent) > 60 else values

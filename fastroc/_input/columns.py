@@ -1,0 +1,182 @@
+"""One column of values, from any container, as plain NumPy arrays."""
+
+import contextlib
+import sys
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._kernels.jit import Array
+from .options import MAX_ROWS, Data, plain
+
+# Beyond this, float64 does not hold every integer.
+EXACT_INTEGERS = 2**53
+
+
+@dataclass(frozen=True)
+class Column:
+    """`values` are numbers, or indexes into `levels`. Where `missing`, they mean nothing."""
+
+    values: Array
+    missing: Array | None = None
+    levels: Array | None = None
+    ordered: bool = False
+
+    def absent(self) -> Array | None:
+        """Where values are missing or NaN, if any are."""
+        absent = self.missing
+        if self.values.dtype.kind in "fmM":
+            absent = np.isnan(self.values) | (False if absent is None else absent)
+        return absent if absent is not None and absent.any() else None
+
+    def coded(self, rows: Array | None = None) -> tuple[Array, list[Any]]:
+        """Codes from 0 for the values in some rows, and the label of each code."""
+        values = self.values if rows is None else self.values[rows]
+        if values.dtype.kind in "iu" and len(values) and 0 <= values.min() <= values.max() < 2**16:
+            used = np.bincount(values.astype(np.intp, copy=False)) > 0
+            distinct, codes = np.flatnonzero(used), (np.cumsum(used) - 1)[values]
+        else:
+            distinct, codes = np.unique(values, return_inverse=True)
+        return codes, [self.label(value) for value in distinct]
+
+    def label(self, value: Any) -> Any:
+        return plain(value if self.levels is None else self.levels[value])
+
+
+def is_a(data: object, module: str, *names: str) -> bool:
+    """Whether `data` is of one of these classes, without importing a module that nobody has."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and isinstance(data, tuple(getattr(loaded, name) for name in names))
+
+
+def is_frame(data: object) -> bool:
+    return is_a(data, "pandas", "DataFrame") or is_a(data, "polars", "DataFrame")
+
+
+def frame_columns(frame: Data, columns: int | slice) -> Data:
+    return frame.iloc[:, columns] if hasattr(frame, "iloc") else frame[:, columns]
+
+
+def as_array(data: Data, name: str) -> Array:
+    """`data` as an array that loses nothing: Python objects stay so where NumPy would round."""
+    if isinstance(data, np.ndarray):
+        return data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
+    if isinstance(data, str | bytes | Mapping | Set | Iterator) or not hasattr(data, "__len__"):
+        raise TypeError(f"`{name}` is of type {type(data).__name__}; pass a list, array or series")
+    check_rows(len(data), name)
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise ValueError(f"`{name}` has rows of unequal length; make them equal") from None
+    if isinstance(data, list | tuple) and (array.dtype.kind in "US" or may_be_rounded(array)):
+        return np.asarray(data, dtype=object)
+    return array
+
+
+def may_be_rounded(array: Array) -> bool:
+    """Whether floats are large enough to have been different integers."""
+    if array.dtype != np.float64:
+        return False
+    return bool(np.isfinite(array[np.abs(array) >= EXACT_INTEGERS]).any())
+
+
+def check_rows(count: int, name: str) -> None:
+    if count > MAX_ROWS:
+        raise ValueError(
+            f"`{name}` has {count:,} rows, over the limit of {MAX_ROWS:,}; "
+            "count identical rows with `frequency`"
+        )
+
+
+def read_column(data: Data, name: str) -> Column:
+    if not isinstance(data, np.ndarray | list):
+        if is_frame(data) and data.shape[1] == 1:
+            data = frame_columns(data, 0)
+        if is_a(data, "pandas", "Series", "Index") or is_a(
+            data, "pandas.api.extensions", "ExtensionArray"
+        ):
+            return _from_pandas(data, name)
+        if is_a(data, "polars", "Series"):
+            return _from_polars(data, name)
+    array = as_array(data, name)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise ValueError(f"`{name}` has shape {array.shape}; pass one value for each subject")
+    check_rows(len(array), name)
+    if isinstance(array, np.ma.MaskedArray):
+        if array.dtype.kind == "O":
+            return _from_objects(array.tolist(), name)
+        return Column(array.data, np.ma.getmaskarray(array))
+    return _from_objects(array.tolist(), name) if array.dtype.kind in "OT" else Column(array)
+
+
+def _from_pandas(data: Data, name: str) -> Column:
+    import pandas as pd
+
+    if isinstance(data.dtype, pd.CategoricalDtype):
+        values = pd.Categorical(data)
+        levels = values.categories.to_numpy(object)
+        return Column(values.codes, values.codes < 0, levels, bool(values.ordered))
+    if data.dtype.kind in "biuf":
+        if isinstance(data.dtype, np.dtype):
+            return Column(data.to_numpy())
+        dtype = getattr(data.dtype, "numpy_dtype", None) or data.dtype.subtype
+        return Column(data.to_numpy(dtype, na_value=dtype.type(0)), np.asarray(data.isna()))
+    try:
+        codes, distinct = data.factorize()
+    except TypeError:
+        raise _not_scalars(name) from None
+    return _recode(codes, list(distinct))
+
+
+def _from_polars(data: Data, name: str) -> Column:
+    import polars as pl
+
+    missing = data.is_null().to_numpy() if data.null_count() else None
+    ordered = data.dtype == pl.Enum
+    if data.dtype in (pl.String, pl.Categorical):
+        text = data.cast(pl.String)
+        data = text.cast(pl.Enum(text.drop_nulls().unique().sort()))
+    if data.dtype == pl.Enum:
+        codes = data.to_physical().fill_null(0).to_numpy()
+        return Column(codes, missing, data.dtype.categories.to_numpy(), ordered)
+    wide = data.dtype.is_decimal() or str(data.dtype).endswith("128")
+    if data.dtype == pl.Boolean or (data.dtype.is_numeric() and not wide):
+        return Column(
+            (data if missing is None else data.fill_null(strategy="zero")).to_numpy(), missing
+        )
+    return _from_objects(data.to_list(), name)
+
+
+def _from_objects(values: list[Any], name: str) -> Column:
+    try:
+        code_of = {value: code for code, value in enumerate(dict.fromkeys(values))}
+    except TypeError:
+        raise _not_scalars(name) from None
+    codes = np.fromiter(map(code_of.__getitem__, values), np.intp, len(values))
+    return _recode(codes, list(code_of))
+
+
+def _recode(codes: Array, distinct: list[Any]) -> Column:
+    """Renumber codes so that levels ascend, where they can be compared. Code -1 is missing."""
+    distinct = [plain(value) for value in distinct]
+    present = [code for code, value in enumerate(distinct) if not _is_missing(value)]
+    with contextlib.suppress(TypeError):
+        present = sorted(present, key=distinct.__getitem__)
+    renumbered = np.full(len(distinct) + 1, -1)
+    renumbered[present] = np.arange(len(present))
+    codes = renumbered[codes]
+    levels = np.fromiter(map(distinct.__getitem__, present), object, len(present))
+    return Column(codes, codes < 0, levels)
+
+
+def _is_missing(value: Any) -> bool:
+    # pandas' NA answers every comparison with itself rather than a boolean.
+    return value is None or (value == value) is not True
+
+
+def _not_scalars(name: str) -> TypeError:
+    return TypeError(f"`{name}` holds lists or other containers; pass one value for each subject")

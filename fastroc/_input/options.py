@@ -1,0 +1,170 @@
+"""The keywords that analyses share, and checks for simple arguments."""
+
+import math
+import numbers
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any, Literal, TypeAlias, TypedDict
+
+import numpy as np
+
+from .._kernels.jit import Array
+
+# Lists, NumPy arrays, pandas and Polars objects and more: see docs/input.md.
+Data: TypeAlias = Any
+Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | None
+Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
+
+MAX_ROWS = 2**31 - 1
+MAX_RESAMPLES = 10**7
+# Numbers that one result may hold: 4 GB of them.
+MAX_NUMBERS = 500_000_000
+
+
+class Options(TypedDict, total=False):
+    """Keywords that every analysis of data accepts.
+
+    pos_label: The outcome that marks a case. Needed unless outcomes are booleans, {0, 1} or
+        {-1, 1}.
+    direction: "higher" (the default) if high scores indicate a case, or "lower". One for all
+        markers, one for each, or a mapping from marker names.
+    nan_policy: "raise" (the default) on missing values, or "omit" them and count them.
+    frequency: How many identical subjects each row stands for.
+    sample_weight: Each row's sampling weight. Its scale does not matter.
+    cluster: The subject or site that rows share.
+    workers: Threads to use. By default, one for each CPU that the process is allowed.
+    progress: Whether to show a progress bar. By default, for long calls on a terminal or in a
+        notebook.
+    """
+
+    pos_label: Hashable
+    direction: str | Sequence[str] | Mapping[Hashable, str] | Array
+    nan_policy: Literal["raise", "omit"]
+    frequency: Data
+    sample_weight: Data
+    cluster: Data
+    workers: int | None
+    progress: bool | None
+
+
+def check_keywords(options: Mapping[str, object]) -> None:
+    for name in options.keys() - Options.__optional_keys__:
+        shared = ", ".join(sorted(Options.__optional_keys__))
+        raise TypeError(
+            f"unexpected keyword argument {name!r}; use those in the function's signature, "
+            f"or {shared}"
+        )
+
+
+def listing(values: Collection[Any], most: int = 6) -> str:
+    """The first few values, as a message shows them."""
+    shown = [repr(plain(value)) for value, _ in zip(values, range(most), strict=False)]
+    return ", ".join(shown) + (", ..." if len(values) > most else "")
+
+
+def plain(value: Any) -> Any:
+    """A NumPy scalar as the Python value that it holds."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def choice(name: str, value: object, allowed: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in allowed:
+        raise ValueError(f"`{name}` is {value!r}; use one of {listing(allowed, len(allowed))}")
+    return value
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"`{name}` is {value!r}; pass True or False")
+    return bool(value)
+
+
+def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
+    """A real number strictly between two bounds."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"`{name}` is {value!r}; pass a number")
+    if not low < float(value) < high:
+        raise ValueError(f"`{name}` is {plain(value)}; pass a number above {low} and below {high}")
+    return float(value)
+
+
+def integer(name: str, value: object, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"`{name}` is {value!r}; pass an integer")
+    if not least <= int(value) <= most:
+        raise ValueError(f"`{name}` is {value}; pass an integer from {least:,} to {most:,}")
+    return int(value)
+
+
+def resamples(name: str, value: object, *, optional: bool = False) -> int:
+    """A number of resamples, or 0 for none where they are optional."""
+    if optional and integer(name, value, 0, MAX_RESAMPLES) == 0:
+        return 0
+    return integer(name, value, 2, MAX_RESAMPLES)
+
+
+def generator(rng: Seed) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        remedy = "pass a non-negative integer or a numpy.random.Generator"
+        raise type(error)(f"`rng` is {rng!r}; {remedy}") from None
+
+
+def rates(name: str, value: object) -> Array:
+    """A number or a sequence of numbers from 0 to 1."""
+    array = np.asarray(value)
+    if array.dtype.kind not in "iuf":
+        raise TypeError(f"`{name}` is {value!r}; pass numbers from 0 to 1")
+    if array.ndim > 1 or not array.size or not ((array >= 0) & (array <= 1)).all():
+        raise ValueError(f"`{name}` is {value!r}; pass one or more numbers from 0 to 1")
+    return array.astype(np.float64)
+
+
+def check_size(size: int, what: str, remedy: str) -> None:
+    if size > MAX_NUMBERS:
+        raise ValueError(
+            f"{what} would take {size:,} numbers, over the limit of {MAX_NUMBERS:,}; {remedy}"
+        )
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """A confidence level, and the side that intervals and tests look to."""
+
+    level: float
+    alternative: str
+
+    @classmethod
+    def read(cls, confidence_level: object, alternative: object = "two-sided") -> "Confidence":
+        alternative = choice("alternative", alternative, ("two-sided", "greater", "less"))
+        least = 0 if alternative == "two-sided" else 0.5
+        return cls(number("confidence_level", confidence_level, least, 1), alternative)
+
+    @property
+    def side(self) -> int:
+        return {"two-sided": 0, "greater": 1, "less": -1}[self.alternative]
+
+    @property
+    def tail(self) -> float:
+        """The probability beyond each limit."""
+        return (1 - self.level) / (1 if self.side else 2)
+
+    @property
+    def z(self) -> float:
+        return -NormalDist().inv_cdf(self.tail)
+
+    def bounded(self, low: Array, high: Array, least: Any = 0.0, most: Any = 1.0) -> Array:
+        """The limits held within their range, which a one-sided interval reaches on its open side."""
+        limits = np.minimum(np.maximum((low, high), least), most)
+        if self.side:
+            open_side, edge = (1, most) if self.side > 0 else (0, least)
+            limits[open_side] = np.where(np.isnan(limits[1 - open_side]), np.nan, edge)
+        return np.asarray(limits)
+
+    def fields(self) -> dict[str, Any]:
+        return {"confidence_level": self.level, "alternative": self.alternative}
+
+    def __str__(self) -> str:
+        return f"{self.level * 100:g}% {'one-sided ' if self.side else ''}interval"

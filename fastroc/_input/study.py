@@ -1,0 +1,232 @@
+"""The one way in: outcomes, scores and shared keywords become a `Study`."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+
+from .._kernels.jit import Array
+from .cohort import Cohort, read_weights
+from .columns import Column, is_a, read_column
+from .markers import Markers, read_markers
+from .options import Data, Options, check_keywords, choice, flag, integer, listing, plain
+from .outcomes import TooManyOutcomes, find_cases
+from .scores import Block
+
+# Keys ascend from the most suspicious score, so "higher" negates.
+_SIGNS = {"higher": -1.0, "lower": 1.0}
+
+
+@dataclass(frozen=True)
+class Study:
+    """Checked input. Missing scores come to light in sorting, and go to `found_missing`."""
+
+    cohort: Cohort
+    markers: Markers
+    name: str
+    signs: Array
+    orient: bool
+    omit_missing: bool
+    workers: int | None
+    progress: bool | None
+
+    @cached_property
+    def slot_of_row(self) -> Array:
+        return self.cohort.slot_of_row(self.markers.n_rows)
+
+    def read(self, start: int, stop: int) -> Block:
+        """Some markers' scores. Dense ones hold the cohort's rows alone."""
+        block, rows = self.markers.read(start, stop), self.cohort.rows
+        return (
+            block if rows is None or block.is_sparse else replace(block, values=block.values[rows])
+        )
+
+    def found_missing(self) -> None:
+        if not self.omit_missing:
+            count, first = 0, (self.markers.n_rows, 0)
+            for rows, markers in self._missing_scores():
+                count += len(rows)
+                first = min([first, *zip(rows[:1], markers[:1], strict=True)])
+            marker = plain(self.markers.names[first[1]])
+            place = f"row {first[0]}" + ("" if self.markers.is_vector else f" of marker {marker!r}")
+            _refuse_missing(self.name, count, place)
+
+    def complete_rows(self) -> "Study":
+        """The study without the rows where any score is missing, if those are to be omitted."""
+        if not self.omit_missing:
+            return self
+        keep = np.ones(self.markers.n_rows, bool)
+        for rows, _ in self._missing_scores():
+            keep[rows] = False
+        cohort = self.cohort
+        keep = keep if cohort.rows is None else keep[cohort.rows]
+        if keep.all():
+            return self
+        omitted = cohort.n_omitted + _subjects(~keep, cohort.frequency)
+        cohort = cohort.subset(keep, n_omitted=omitted)
+        cohort.check()
+        return replace(self, cohort=cohort)
+
+    def _missing_scores(self) -> Iterator[tuple[Array, Array]]:
+        """The input row and the marker of each missing score, a block at a time in row order."""
+        width, used = max(1, 2**22 // self.markers.n_rows), self.cohort.rows
+        for start in range(0, len(self.markers), width):
+            values = self.markers.read(start, min(start + width, len(self.markers))).values
+            rows, markers = (values != values).nonzero()
+            kept = np.argsort(rows, kind="stable")
+            kept = kept if used is None else kept[np.isin(rows[kept], used)]
+            yield rows[kept], markers[kept] + start
+
+
+def read_marker(y: Data, x: Data, options: Options) -> Study:
+    """A study of exactly one marker, with no missing scores left to omit."""
+    study = read_study(y, x, options, "x")
+    if len(study.markers) != 1:
+        raise ValueError(
+            f"`x` has {len(study.markers):,} columns; pass one marker, or use `screen` for many"
+        )
+    return study.complete_rows()
+
+
+def read_study(
+    y: Data, x: Data, options: Options, name: str = "X", *, screening: bool = False
+) -> Study:
+    """Check outcomes, scores and options. Only when `screening` may the data set the direction."""
+    try:
+        outcomes, study = read_unclassified(y, "y", x, name, options, screening)
+        is_case, pos_label = find_cases(outcomes, study.cohort.rows, options.get("pos_label"))
+    except (TypeError, ValueError) as error:
+        if isinstance(error, TooManyOutcomes | TypeError) or "`y` has shape" in str(error):
+            _suggest_swap(y, x, name)
+        raise
+    cohort = replace(study.cohort, is_case=is_case, pos_label=pos_label)
+    if cohort.cluster is not None:
+        cohort.check()
+    return replace(study, cohort=cohort)
+
+
+def read_unclassified(
+    y: Data, y_name: str, x: Data, name: str, options: Options, screening: bool
+) -> tuple[Column, Study]:
+    """The outcomes, and a study in which nobody is a case yet."""
+    check_keywords(options)
+    given: Mapping[str, Any] = options
+    extras = {
+        key: given[key]
+        for key in ("frequency", "sample_weight", "cluster")
+        if given.get(key) is not None
+    }
+    _check_aligned({y_name: y, name: x, **extras})
+    outcomes, markers = read_column(y, y_name), read_markers(x, name)
+    omit = choice("nan_policy", options.get("nan_policy", "raise"), ("raise", "omit")) == "omit"
+    if markers.n_rows != len(outcomes.values):
+        hint = "; it may need transposing" if len(markers) == len(outcomes.values) else ""
+        raise ValueError(
+            f"`{y_name}` has {len(outcomes.values):,} rows and `{name}` has {markers.n_rows:,}; "
+            f"both need one row for each subject{hint}"
+        )
+    direction = options.get("direction", "higher")
+    orient = screening and isinstance(direction, str) and direction == "auto"
+    workers, progress = options.get("workers"), options.get("progress")
+    return outcomes, Study(
+        _read_cohort({y_name: outcomes}, extras, markers.n_rows, omit),
+        markers,
+        name,
+        _read_signs("higher" if orient else direction, markers.names),
+        orient,
+        omit,
+        None if workers is None or workers == -1 else integer("workers", workers, 1, 4096),
+        None if progress is None else flag("progress", progress),
+    )
+
+
+def _read_cohort(
+    labels: dict[str, Column], extras: dict[str, Data], n_rows: int, omit: bool
+) -> Cohort:
+    weights = {name: read_weights(data, name) for name, data in extras.items() if name != "cluster"}
+    if "cluster" in extras:
+        labels["cluster"] = read_column(extras["cluster"], "cluster")
+    for name, values in (
+        weights | {name: column.values for name, column in labels.items()}
+    ).items():
+        if len(values) != n_rows:
+            raise ValueError(
+                f"`{name}` has {len(values):,} values; pass one for each of the {n_rows:,} rows"
+            )
+    dropped = [values == 0 for values in weights.values() if not values.all()]
+    missing = []
+    for name, column in labels.items():
+        if (absent := column.absent()) is not None:
+            if not omit:
+                _refuse_missing(name, np.count_nonzero(absent), f"row {absent.argmax()}")
+            missing.append(absent)
+    cohort = Cohort(
+        np.zeros(n_rows, bool), None, None, weights.get("frequency"), weights.get("sample_weight")
+    )
+    if dropped or missing:
+        omitted = _subjects(np.any(missing, axis=0), cohort.frequency) if missing else 0
+        cohort = cohort.subset(~np.any(dropped + missing, axis=0), n_omitted=omitted)
+    if "cluster" in labels:
+        cohort = replace(cohort, cluster=labels["cluster"].coded(cohort.rows)[0])
+    return cohort
+
+
+def _subjects(rows: Array, frequency: Array | None) -> int:
+    return int(rows.sum() if frequency is None else frequency[rows].sum())
+
+
+def _read_signs(direction: Any, names: Array) -> Array:
+    if isinstance(direction, str) and direction == "auto":
+        raise ValueError(
+            "`direction` is 'auto', which only screens accept, since it biases a single AUC "
+            "upward; use 'higher' or 'lower'"
+        )
+    if isinstance(direction, str) or not hasattr(direction, "__len__"):
+        return np.full(len(names), _SIGNS[choice("direction", direction, _SIGNS)], np.float32)
+    if hasattr(direction, "keys"):
+        if absent := [name for name in names if name not in direction]:
+            raise ValueError(
+                f"`direction` has no entry for {listing(absent)}; give one for each marker"
+            )
+        direction = [direction[name] for name in names]
+    if len(direction) != len(names):
+        raise ValueError(
+            f"`direction` has {len(direction):,} entries; give one for each of the {len(names):,} markers"
+        )
+    return np.array([_SIGNS[choice("direction", each, _SIGNS)] for each in direction], np.float32)
+
+
+def _check_aligned(arguments: dict[str, Data]) -> None:
+    indexed = [item for item in arguments.items() if is_a(item[1], "pandas", "Series", "DataFrame")]
+    for name, data in indexed[1:]:
+        first, reference = indexed[0]
+        if len(data) == len(reference) and not data.index.equals(reference.index):
+            raise ValueError(
+                f"`{first}` and `{name}` have different indexes; align them with "
+                f"`{name}.loc[{first}.index]`, or match by position with `.to_numpy()`"
+            )
+
+
+def _refuse_missing(name: str, count: Any, place: str) -> NoReturn:
+    raise ValueError(
+        f"`{name}` has {count:,} missing value{'s' * int(count > 1)} (NaN, None or masked), the "
+        f"first at {place}; pass nan_policy='omit' to leave missing values out"
+    )
+
+
+def _suggest_swap(y: Data, x: Data, name: str) -> None:
+    """Raise if the second argument looks like outcomes and the first does not."""
+    classes = [0, 0]
+    for index, data in enumerate((y, x)):
+        with contextlib.suppress(TypeError, ValueError):
+            classes[index] = len(read_column(data, name).coded()[1])
+            continue
+        classes[index] = len(getattr(data, "shape", ())) + 1
+    if classes[0] > 2 == classes[1] and np.ndim(x) == 1:
+        raise ValueError(
+            f"`y` holds more than two classes and `{name}` holds two, so the arguments may be "
+            "swapped; the outcomes come first"
+        ) from None

@@ -1,0 +1,1 @@
+"""Numba loops over plain arrays. They trust their arguments and fill outputs in place."""

@@ -1,0 +1,69 @@
+"""Copy scores into sortable rows of keys, cases first.
+
+A key is a score times its marker's sign, chosen so that ascending keys run from the most to the
+least suspicious score. Adding zero turns -0.0 into 0.0.
+"""
+
+from .jit import Array, jit, unsigned
+
+# Rows copied for all columns at a time, so that their cache lines stay loaded meanwhile.
+_STRIP = 32
+
+
+@jit
+def gather(
+    scores: Array, is_case: Array, signs: Array, case_slot: int, control_slot: int, keys: Array
+) -> None:
+    """Copy rows × markers `scores` to markers × slots `keys`, each class from its given slot."""
+    n_rows, n_markers = scores.shape
+    strip = _STRIP if abs(scores.strides[0]) > abs(scores.strides[1]) and n_markers > 1 else n_rows
+    next_case, next_control = case_slot, control_slot
+    for first in range(0, n_rows, strip):
+        for marker in range(n_markers):
+            column, out, sign = scores[:, marker], keys[marker], signs[marker]
+            next_case, next_control = case_slot, control_slot
+            for row in range(first, min(first + strip, n_rows)):
+                case = int(is_case[unsigned(row)])
+                slot = next_control + case * (next_case - next_control)
+                out[unsigned(slot)] = column[unsigned(row)] * sign + 0.0
+                next_case += case
+                next_control += 1 - case
+        case_slot, control_slot = next_case, next_control
+
+
+@jit
+def gather_sparse(
+    data: Array,
+    rows: Array,
+    pointers: Array,
+    slot_of_row: Array,
+    n_cases: int,
+    signs: Array,
+    keys: Array,
+    slots: Array,
+    offsets: Array,
+) -> None:
+    """Copy the non-zero entries of CSC columns end to end, each with its subject's slot.
+
+    Rows that are left out of the analysis have a negative slot.
+    """
+    offsets[0] = 0
+    for marker in range(len(pointers) - 1):
+        first, last = pointers[marker], pointers[marker + 1]
+        cases = controls = 0
+        for entry in range(first, last):
+            slot = slot_of_row[unsigned(rows[unsigned(entry)])]
+            kept = (slot >= 0) & (data[unsigned(entry)] != 0)
+            cases += kept & (slot < n_cases)
+            controls += kept & (slot >= n_cases)
+        next_case = offsets[marker]
+        next_control = next_case + cases
+        offsets[marker + 1] = next_control + controls
+        for entry in range(first, last):
+            slot = slot_of_row[unsigned(rows[unsigned(entry)])]
+            if slot >= 0 and data[unsigned(entry)] != 0:
+                case = int(slot < n_cases)
+                place = unsigned(next_control + case * (next_case - next_control))
+                keys[place], slots[place] = data[unsigned(entry)] * signs[marker], slot
+                next_case += case
+                next_control += 1 - case

@@ -1,0 +1,133 @@
+"""Summarise a curve in the few sums that its AUC, variance and rank test need."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .curves import area_under
+from .jit import Array, jit, jit_inline, jit_sums, unsigned
+
+SUMMARY = np.dtype(
+    [
+        (name, np.float64)
+        for name in (
+            "cases",
+            "controls",
+            # Pairs won by the case and by the control.
+            "wins",
+            "losses",
+            # Squared deviations of each class's placements, in counts, from their mean.
+            "case_spread",
+            "control_spread",
+            # The most subjects that share a score, within each class.
+            "case_mode",
+            "control_mode",
+            # The largest tie group of both classes together, and the subjects ahead of it.
+            "mode",
+            "mode_start",
+            # Sums of (t³ - t) over the other tie groups, times the group's centred rank to the
+            # powers 0, 1 and 2, with the group's own spread included in the last.
+            "ties0",
+            "ties1",
+            "ties2",
+        )
+    ]
+)
+Summary: TypeAlias = Any
+
+
+@jit_sums
+def _spread(x: Array, y: Array, mean: float) -> float:
+    """The squared deviations of y from `mean` over the steps of x, each at its middle."""
+    total = 0.0
+    for step in range(len(x) - 1):
+        before, after = unsigned(step), unsigned(step + 1)
+        deviation = (y[after] + y[before]) / 2 - mean
+        total += (x[after] - x[before]) * deviation * deviation
+    return total
+
+
+@jit
+def summarise_placements(tp: Array, fp: Array, out: Summary) -> None:
+    """DeLong, DeLong and Clarke-Pearson's (1988) sums, in two passes so that nothing cancels."""
+    out.cases, out.controls = tp[-1] - tp[0], fp[-1] - fp[0]
+    out.wins, out.losses = area_under(fp, tp), area_under(tp, fp)
+    out.case_spread = _spread(tp, fp, out.losses / out.cases) if out.cases else 0.0
+    out.control_spread = _spread(fp, tp, out.wins / out.controls) if out.controls else 0.0
+
+
+@jit_inline
+def tie_terms(start: float, size: float, total: float) -> tuple[float, float, float]:
+    """What one tie group adds to `ties0`, `ties1` and `ties2`."""
+    excess, rank = size * (size * size - 1), (total - size) / 2 - start
+    return excess, excess * rank, excess * (rank * rank + (3 * size * size - 7) / 120)
+
+
+@jit_inline
+def add_tie(out: Summary, start: float, size: float, total: float) -> None:
+    """Count one more tie group, keeping the largest apart: it would swamp the others' sums."""
+    if size > out.mode:
+        start, size, out.mode_start, out.mode = out.mode_start, out.mode, start, size
+    terms = tie_terms(start, size, total)
+    out.ties0 += terms[0]
+    out.ties1 += terms[1]
+    out.ties2 += terms[2]
+
+
+@jit_inline
+def clear_ties(out: Summary) -> None:
+    out.case_mode = out.control_mode = 1.0
+    out.mode = out.mode_start = out.ties0 = out.ties1 = out.ties2 = 0.0
+
+
+@jit
+def summarise(
+    tp: Array, fp: Array, spans: Array, totals: Array, weighted: bool, out: Array
+) -> None:
+    """Summarise each of a batch of curves or pieces. `totals` holds the whole curves' ends."""
+    for curve in range(len(spans)):
+        tps, fps = tp[spans[curve, 0] : spans[curve, 1]], fp[spans[curve, 0] : spans[curve, 1]]
+        summary, total = out[curve], totals[curve, 0] + totals[curve, 1]
+        summarise_placements(tps, fps, summary)
+        clear_ties(summary)
+        if not weighted and len(tps) - 1 == summary.cases + summary.controls:
+            continue
+        case_mode = control_mode = 0.0
+        for step in range(len(tps) - 1):
+            before, after = unsigned(step), unsigned(step + 1)
+            cases, controls = tps[after] - tps[before], fps[after] - fps[before]
+            case_mode, control_mode = max(case_mode, cases), max(control_mode, controls)
+            add_tie(summary, tps[before] + fps[before], cases + controls, total)
+        summary.case_mode, summary.control_mode = case_mode, control_mode
+
+
+@jit_inline
+def _between(size: float, total: float, more: float, more_total: float) -> float:
+    """The spread between the means of two parts (Chan, Golub and LeVeque 1979)."""
+    if size == 0 or more == 0:
+        return 0.0
+    return (total / size - more_total / more) ** 2 * size * more / (size + more)
+
+
+@jit
+def join_pieces(pieces: Array) -> None:
+    """Fold the summaries of one curve's pieces into the first."""
+    whole, total = pieces[0], 0.0
+    for index in range(len(pieces)):
+        total += pieces[index].cases + pieces[index].controls
+    for index in range(1, len(pieces)):
+        piece = pieces[index]
+        whole.case_spread += piece.case_spread
+        whole.case_spread += _between(whole.cases, whole.losses, piece.cases, piece.losses)
+        whole.control_spread += piece.control_spread
+        whole.control_spread += _between(whole.controls, whole.wins, piece.controls, piece.wins)
+        whole.cases += piece.cases
+        whole.controls += piece.controls
+        whole.wins += piece.wins
+        whole.losses += piece.losses
+        whole.case_mode = max(whole.case_mode, piece.case_mode)
+        whole.control_mode = max(whole.control_mode, piece.control_mode)
+        whole.ties0 += piece.ties0
+        whole.ties1 += piece.ties1
+        whole.ties2 += piece.ties2
+        add_tie(whole, piece.mode_start, piece.mode, total)

@@ -1,0 +1,153 @@
+"""The Mann-Whitney test from a curve's summary, with a tail that suits its null distribution.
+
+The statistic is the excess of pairs won by cases over half of all pairs. `side` is 1 to test for
+an AUC above one half, -1 below, and 0 for either.
+"""
+
+import math
+
+import numpy as np
+
+from .jit import Array, jit, jit_inline
+from .moments import Summary, tie_terms
+from .tails import log_choose, log_normal_tail
+
+# The normal tail is trusted while the null's skewness is under this...
+_SKEWNESS = 0.1
+# ...and Edgeworth's next terms put log p off by less than this, at z or at `_FAR_Z` if nearer.
+_LOG_ERROR = 0.2
+_FAR_Z = 4.0
+# A rank sum of fewer subjects than this is not trusted to be normal beyond `_CONDITIONAL_Z`.
+_FEW = 30
+_CONDITIONAL_Z = 2.5
+# Terms this far below the largest, in logs, end a sum.
+_NEGLIGIBLE = 12.0
+
+
+@jit_inline
+def rank_variance(summary: Summary) -> float:
+    """The variance of the pooled midranks."""
+    total, mode = summary.cases + summary.controls, summary.mode
+    cubes = (total - mode) * (total * total + total * mode + mode * mode - 1) - summary.ties0
+    return float(cubes / (12 * total))
+
+
+@jit
+def _normal_is_accurate(summary: Summary, variance: float, z: float) -> bool:
+    m, n = summary.cases, summary.controls
+    total, second = m + n, rank_variance(summary)
+    if total < 4:
+        return False
+    _, mode1, mode2 = tie_terms(summary.mode_start, summary.mode, total)
+    third = -(summary.ties1 + mode1) / (4 * total)
+    fourth = (total**2 - 1) * (3 * total**2 - 7) / 240 - (summary.ties2 + mode2) / (2 * total)
+    # Moments of a sum drawn without replacement.
+    scale = m * n / ((total - 1) * (total - 2))
+    skewness = abs(scale * (n - m) * third) / (variance * math.sqrt(variance))
+    bracket = (total * (total + 1) - 6 * m * n) * fourth + 3 * total * (m - 1) * (n - 1) * second**2
+    kurtosis = abs(scale * bracket / ((total - 3) * variance**2) - 3)
+    # Ties can cancel the kurtosis but not the later terms, so count at least that of untied ranks.
+    kurtosis = max(kurtosis, 1.2 * (1 / m + 1 / n - 1 / total))
+    far = min(abs(z), _FAR_Z)
+    error = skewness * far**3 / 6 + kurtosis * far**4 / 24
+    return bool(skewness <= _SKEWNESS and error <= _LOG_ERROR)
+
+
+@jit
+def _tail_given_outsiders(summary: Summary, excess: float, sign: float, inclusive: bool) -> float:
+    """log P(sign × statistic ≥ excess), where most subjects share the highest or lowest score.
+
+    The number of cases outside that tie group is hypergeometric and holds the skewness. Given
+    that number, the rest is a nearly normal rank sum. NaN if its far tail would matter.
+    """
+    total = summary.cases + summary.controls
+    outside = total - summary.mode
+    # Count the class whose members raise the signed statistic by lying outside.
+    drawn = summary.cases if (summary.mode_start > 0) == (sign > 0) else summary.controls
+    fewest, most = max(0.0, drawn - summary.mode), min(drawn, outside)
+    spread = (outside * (outside**2 - 1) - summary.ties0) / (12 * outside * max(outside - 1, 1.0))
+    step = max(1.0, min(outside / 2, math.sqrt(summary.ties0 / outside + 1)))
+    correction = step / 2 if inclusive else -step / 2
+    centre = min(max(np.rint((2 * excess + drawn * outside) / total), fewest), most)
+
+    # Terms are kept relative to the largest so far, and that relative to the centre's chance.
+    peak, terms, doubtful = -np.inf, 0.0, False
+    for direction in (1.0, -1.0):
+        count, log_chance = centre, 0.0
+        while True:
+            if count != centre or direction > 0:
+                needed = excess - (count * total - drawn * outside) / 2
+                pairs = count * (outside - count)
+                z = (needed - correction) / math.sqrt(pairs * spread)
+                if needed > pairs / 2 or not (pairs * spread > 0 or needed < correction):
+                    term = -np.inf
+                elif not z > -6.0 or needed < -pairs / 2:
+                    term = log_chance
+                else:
+                    term = log_chance + log_normal_tail(z)
+                if term > peak:
+                    terms, peak = terms * math.exp(peak - term) + 1, term
+                    # With no further term to outweigh it, even a near tail has to be right.
+                    trusted = 1.0 if count == most else _CONDITIONAL_Z
+                    doubtful = np.inf > z > trusted and min(count, outside - count) < _FEW
+                elif term >= peak - _NEGLIGIBLE and peak > -np.inf:
+                    terms += math.exp(term - peak)
+                elif count != centre:
+                    break
+            if not fewest <= count + direction <= most:
+                break
+            lower = min(count, count + direction)
+            odds = (outside - lower) * (drawn - lower)
+            odds /= (lower + 1) * (summary.mode - drawn + lower + 1)
+            log_chance += direction * math.log(odds)
+            count += direction
+    if doubtful:
+        return np.nan
+    chance = log_choose(outside, centre) + log_choose(summary.mode, drawn - centre)
+    return chance - log_choose(total, drawn) + peak + math.log(terms)
+
+
+@jit_inline
+def observed_tail(summary: Summary, side: int) -> tuple[float, float, bool]:
+    """The statistic's size and sign, and whether the tail on that side includes it."""
+    excess = (summary.wins - summary.losses) / 2
+    sign = 1.0 if excess > 0 or (excess == 0 and side >= 0) else -1.0
+    return abs(excess), sign, side * sign >= 0
+
+
+@jit_inline
+def from_tail(log_tail: float, inclusive: bool, side: int) -> float:
+    """log p from the tail on the observed side: doubled, as it is, or its complement."""
+    if side == 0:
+        log_tail += math.log(2.0)
+    if log_tail > 0.0:
+        log_tail = 0.0
+    return log_tail if inclusive else math.log1p(-math.exp(log_tail))
+
+
+@jit
+def log_pvalue(summary: Summary, side: int, always_normal: bool) -> float:
+    """log p, or +inf where it takes a saddlepoint on the tie groups. NaN without both classes."""
+    m, n = summary.cases, summary.controls
+    total = m + n
+    if m == 0 or n == 0:
+        return np.nan
+    if summary.mode == total:
+        return 0.0
+    variance = m * n * rank_variance(summary) / (total - 1)
+    excess, sign, inclusive = observed_tail(summary, side)
+    z = (excess - (0.5 if inclusive else -0.5)) / math.sqrt(variance)
+    if always_normal or _normal_is_accurate(summary, variance, z):
+        return from_tail(log_normal_tail(z), True, side) if inclusive else log_normal_tail(-z)
+    at_an_end = summary.mode_start == 0 or summary.mode_start + summary.mode == total
+    if at_an_end and 2 * summary.mode >= total:
+        tail = _tail_given_outsiders(summary, excess, sign, inclusive)
+        if tail == tail:
+            return from_tail(tail, inclusive, side)
+    return np.inf
+
+
+@jit
+def log_pvalues(summaries: Array, side: int, always_normal: bool, out: Array) -> None:
+    for index in range(len(summaries)):
+        out[index] = log_pvalue(summaries[index], side, always_normal)

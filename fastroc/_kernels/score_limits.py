@@ -1,0 +1,98 @@
+"""Score-type confidence limits, which stay sensible when counts are small."""
+
+import math
+
+import numpy as np
+
+from .curves import value_at
+from .jit import Array, jit, jit_inline
+
+# Points at which limits are taken across the range of a partial area.
+_GRID = 16
+
+
+@jit_inline
+def _lower_root(share: float, scale: float) -> float:
+    """The t ≤ share at which (share - t)² = scale × t (1 - t)."""
+    if share <= 0:
+        return 0.0
+    root = math.sqrt(scale * (share * (1 - share) + scale / 4))
+    return share * share / (share + scale / 2 + root)
+
+
+@jit
+def wilson(share: float, size: float, z: float) -> tuple[float, float]:
+    """Wilson's (1927) limits for a proportion."""
+    return _lower_root(share, z * z / size), 1 - _lower_root(1 - share, z * z / size)
+
+
+@jit_inline
+def _newcombe_lower(auc: float, m: float, n: float, z: float) -> float:
+    # The variance is t (1 - t) times a factor that barely moves with t, so iterating settles fast.
+    limit, others = auc, (m + n) / 2 - 1
+    for _ in range(100):
+        factor = 1 + others * ((1 - limit) / (2 - limit) + limit / (1 + limit))
+        previous, limit = limit, _lower_root(auc, z * z * factor / (m * n))
+        if not abs(limit - previous) > 1e-13:
+            break
+    return limit
+
+
+@jit
+def newcombe(auc: Array, sizes: Array, z: float, out: Array) -> None:
+    """Newcombe's (2006, method 5) limits for each AUC, given its (cases, controls)."""
+    for index in range(len(auc)):
+        m, n = sizes[index, 0], sizes[index, 1]
+        out[0, index] = _newcombe_lower(auc[index], m, n, z)
+        out[1, index] = 1 - _newcombe_lower(1 - auc[index], m, n, z)
+
+
+@jit
+def point_margins(
+    tp: Array, fp: Array, rate: float, by_cases: bool, sizes: Array, z: float
+) -> tuple[float, float]:
+    """How far below and above the curve the limits lie, at an FPR or else a TPR.
+
+    Wilson's limits for the value, and the curve at Wilson's limits for the rate, are combined by
+    recovering their variances (Zou and Donner 2008).
+    """
+    along, across = (sizes[0], sizes[1]) if by_cases else (sizes[1], sizes[0])
+    value = value_at(tp, fp, rate, by_cases)[1]
+    low, high = wilson(value, across, z)
+    lesser, greater = wilson(rate, along, z)
+    worse, better = (greater, lesser) if by_cases else (lesser, greater)
+    # Beyond its outermost subject a class says nothing, so the limits fan out to 0 and 1.
+    inside_worse = min(1.0, along * (1 - worse if by_cases else worse))
+    inside_better = min(1.0, along * (better if by_cases else 1 - better))
+    shifted_low = value_at(tp, fp, worse, by_cases)[1] * inside_worse
+    shifted_high = 1 - (1 - value_at(tp, fp, better, by_cases)[1]) * inside_better
+    return (
+        min(value, math.hypot(value - low, value - shifted_low)),
+        min(1 - value, math.hypot(high - value, shifted_high - value)),
+    )
+
+
+@jit
+def mean_margins(
+    tp: Array,
+    fp: Array,
+    spans: Array,
+    ranges: Array,
+    by_cases: bool,
+    sizes: Array,
+    z: float,
+    out: Array,
+) -> None:
+    """Each curve's `point_margins`, averaged over its (low, high) range of rates."""
+    for curve in range(len(spans)):
+        tps, fps = tp[spans[curve, 0] : spans[curve, 1]], fp[spans[curve, 0] : spans[curve, 1]]
+        low, high = ranges[curve, 0], ranges[curve, 1]
+        points = _GRID if high > low else 1
+        below = above = 0.0
+        for point in range(points):
+            rate = low + (high - low) * (point + 0.5) / points
+            margins = point_margins(tps, fps, rate, by_cases, sizes[curve], z)
+            below += margins[0] / points
+            above += margins[1] / points
+        defined = tps[-1] * fps[-1] > 0
+        out[0, curve], out[1, curve] = (below, above) if defined else (np.nan, np.nan)

@@ -1,0 +1,265 @@
+"""The resampling sweep: one pass down a ranking scores `LANES` resamples.
+
+`units` holds the tile row of each ranked subject, and `marks` its class and whether it opens a
+tie group. `weights` holds each one's weight, or is None for a tile of plain bootstrap counts.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import extending, types
+
+from .curves import cross_step, nudged, point_value, range_value
+from .jit import Array, jit, jit_inline, unsigned
+from .lanes import LANES, Lanes, any_lane, convert, load, prefetch, store, where
+from .ranking import CASE, OPENS_TIE
+
+# Subjects added up in 16-bit lanes at a time. Their counts would have to total over 361 to
+# overflow, which a resample does with probability under 1e-140.
+_CHUNK = 64
+# How many subjects ahead their counts are fetched.
+_AHEAD = 32
+
+# The rows of a sweep's workspace: the counts before and after a chunk, and each lane's next limit.
+_TP, _FP, _AREA, _NEXT_TP, _NEXT_FP, _TARGET, _LIMIT, _TOTAL = range(8)
+WORKSPACE_ROWS = 8
+# What a sweep records at each limit. AREA is twice the area under the curve so far, and POSITION
+# is where in the ranking the step that crosses the limit starts.
+TP, FP, AREA, POSITION = range(4)
+
+
+def _weight(weights: Array | None, position: int) -> Any:
+    """A subject's weight, whose type is also the type that its counts are added in."""
+    return np.uint16(1) if weights is None else weights[position]
+
+
+def _typed_weight(weights: Any, position: Any) -> Any:
+    if weights == types.none:
+        return lambda weights, position: np.uint16(1)
+    return lambda weights, position: weights[unsigned(position)]
+
+
+extending.overload(_weight, strict=False, inline="always")(_typed_weight)
+
+
+@jit_inline
+def _add_chunk(
+    tile: Array, units: Array, marks: Array, weights: Array | None, start: int, stop: int
+) -> tuple[Lanes, Lanes, Lanes]:
+    """The cases, the controls and twice the area within at most `_CHUNK` subjects."""
+    cases = controls = area = cases_above = convert(0, _weight(weights, start))
+    for position in range(start, stop):
+        prefetch(tile, units[unsigned(min(position + _AHEAD, len(units) - 1))])
+        weight, mark = _weight(weights, position), marks[unsigned(position)]
+        count = convert(load(tile, units[unsigned(position)], LANES), weight) * weight
+        # Cases come first in a tie group, so its controls see the cases before and after it.
+        # Multiplying by the marks avoids branches that no processor could predict.
+        cases_above += (cases - cases_above) * (mark // OPENS_TIE)
+        case_count = count * (mark & CASE)
+        control_count = count - case_count
+        cases += case_count
+        controls += control_count
+        area += control_count * (cases_above + cases)
+    return convert(cases, 0.0), convert(controls, 0.0), convert(area, 0.0)
+
+
+@jit
+def add_up(
+    tile: Array, units: Array, marks: Array, weights: Array | None, start: int, stop: int
+) -> tuple[Lanes, Lanes]:
+    """The cases and the controls among any number of subjects."""
+    cases = controls = convert(0, 0.0)
+    for first in range(start, stop, _CHUNK):
+        added = _add_chunk(tile, units, marks, weights, first, min(first + _CHUNK, stop))
+        cases += added[0]
+        controls += added[1]
+    return cases, controls
+
+
+@jit
+def class_totals(
+    tile: Array, units: Array, marks: Array, weights: Array | None, out: Array
+) -> None:
+    """Write each lane's cases and controls to the two rows of `out`."""
+    cases, controls = add_up(tile, units, marks, weights, 0, len(units))
+    store(out, 0, cases)
+    store(out, 1, controls)
+
+
+@jit_inline
+def _chunk_end(marks: Array, start: int, stop: int) -> int:
+    """Where the last tie group that fits in a chunk ends, or else where the first one does."""
+    end = min(start + _CHUNK, stop)
+    while start < end < stop and not marks[unsigned(end)] & OPENS_TIE:
+        end -= 1
+    if end == start:
+        end += _CHUNK
+        while end < stop and not marks[unsigned(end)] & OPENS_TIE:
+            end += 1
+    return end
+
+
+@jit_inline
+def _record(
+    work: Array,
+    lane: int,
+    before: tuple[float, float, float],
+    after: tuple[float, float],
+    position: int,
+    limits: Array,
+    by_cases: bool,
+    out: Array,
+) -> None:
+    """Record each limit that one lane crosses in the step from `before` to `after`."""
+    tp, fp, area = before
+    while after[0 if by_cases else 1] > work[_TARGET, lane]:
+        limit, total = int(work[_LIMIT, lane]), work[_TOTAL, lane]
+        at_tp, at_fp = cross_step(tp, fp, after[0], after[1], limits[limit] * total, by_cases)
+        out[limit, TP, lane], out[limit, FP, lane] = at_tp, at_fp
+        out[limit, AREA, lane] = area + (at_fp - fp) * (tp + at_tp)
+        out[limit, POSITION, lane] = position
+        limit += 1
+        work[_LIMIT, lane] = limit
+        upcoming = limits[limit] if limit < len(limits) else np.inf
+        work[_TARGET, lane] = nudged(upcoming, total, by_cases)
+
+
+@jit
+def _retrace(
+    tile: Array,
+    units: Array,
+    marks: Array,
+    weights: Array | None,
+    start: int,
+    stop: int,
+    limits: Array,
+    by_cases: bool,
+    work: Array,
+    out: Array,
+) -> None:
+    """Find where in a chunk each lane crossed its limits. An empty chunk means a single step."""
+    for lane in range(LANES):
+        reached = work[_NEXT_TP if by_cases else _NEXT_FP, lane]
+        if not reached > work[_TARGET, lane]:
+            continue
+        tp, fp, area = work[_TP, lane], work[_FP, lane], work[_AREA, lane]
+        next_tp, next_fp, opened = tp, fp, start
+        for position in range(start, stop):
+            if marks[unsigned(position)] & OPENS_TIE:
+                if (next_tp if by_cases else next_fp) > work[_TARGET, lane]:
+                    step = next_tp, next_fp
+                    _record(work, lane, (tp, fp, area), step, opened, limits, by_cases, out)
+                    if not reached > work[_TARGET, lane]:
+                        break
+                area += (next_fp - fp) * (tp + next_tp)
+                tp, fp, opened = next_tp, next_fp, position
+            count = float(tile[units[unsigned(position)], unsigned(lane)])
+            count *= _weight(weights, position)
+            case_count = count * (marks[unsigned(position)] & CASE)
+            next_tp += case_count
+            next_fp += count - case_count
+        step = work[_NEXT_TP, lane], work[_NEXT_FP, lane]
+        _record(work, lane, (tp, fp, area), step, opened, limits, by_cases, out)
+
+
+@jit
+def sweep(
+    tile: Array,
+    totals: Array,
+    units: Array,
+    marks: Array,
+    weights: Array | None,
+    bounds: Array,
+    limits: Array,
+    by_cases: bool,
+    work: Array,
+    out: Array,
+) -> None:
+    """Trace the curve of one marker in every lane.
+
+    `totals` holds the cohort's `class_totals`, and `bounds` the marker's row of a ranking's bounds.
+    `out[k]` gets the point at the k-th of the ascending `limits`, which are false positive rates,
+    or true positive rates if `by_cases`. `out[-1]` gets the end of the curve.
+    """
+    start, zeros, stop, end = bounds[0], bounds[1], bounds[2], bounds[3]
+    missing = add_up(tile, units, marks, weights, stop, end)
+    cases, controls = load(totals, 0, LANES) - missing[0], load(totals, 1, LANES) - missing[1]
+    if len(limits):
+        store(work, _TOTAL, where(by_cases, cases, controls))
+        for lane in range(LANES):
+            work[_LIMIT, lane] = 0
+            work[_TARGET, lane] = nudged(limits[0], work[_TOTAL, lane], by_cases)
+
+    tp = fp = area = convert(0, 0.0)
+    while start < stop or start == zeros:
+        if start == zeros:
+            below = add_up(tile, units, marks, weights, start, stop)
+            more_tp, more_fp = cases - tp - below[0], controls - fp - below[1]
+            more_area, finish, traced, zeros = more_fp * more_tp, start, start, -1
+        else:
+            finish = traced = _chunk_end(marks, start, zeros if zeros > start else stop)
+            if finish - start > _CHUNK:
+                more_tp, more_fp = add_up(tile, units, marks, weights, start, finish)
+                more_area, traced = more_fp * more_tp, start
+            else:
+                more_tp, more_fp, more_area = _add_chunk(tile, units, marks, weights, start, finish)
+        next_tp, next_fp = tp + more_tp, fp + more_fp
+        if len(limits) and any_lane(where(by_cases, next_tp, next_fp) > load(work, _TARGET, LANES)):
+            for row, lanes in enumerate((tp, fp, area, next_tp, next_fp)):
+                store(work, row, lanes)
+            _retrace(tile, units, marks, weights, start, traced, limits, by_cases, work, out)
+        area += more_fp * (tp + tp) + more_area
+        tp, fp, start = next_tp, next_fp, finish
+
+    for field, lanes in enumerate((tp, fp, area, convert(stop, 0.0))):
+        store(out[-1], field, lanes)
+    if len(limits):
+        for lane in range(LANES):
+            for limit in range(int(work[_LIMIT, lane]), len(limits)):
+                for field in range(4):
+                    out[limit, field, lane] = out[-1, field, lane]
+
+
+@jit
+def score_tiles(
+    tiles: Array,
+    totals: Array,
+    units: Array,
+    marks: Array,
+    weights: Array | None,
+    bounds: Array,
+    limits: Array,
+    by_cases: bool,
+    work: Array,
+    found: Array,
+    first_tile: int,
+    values: Array,
+    positions: Array,
+) -> None:
+    """Fill markers × statistics × resamples `values` from a stack of tiles.
+
+    If `positions` is empty the statistic is the area, between two `limits` or whole without any.
+    Otherwise there is one statistic for each limit, its point, which gets its position too.
+    """
+    for marker in range(len(bounds)):
+        for index in range(len(tiles)):
+            tile, total, own = tiles[index], totals[index], bounds[marker]
+            sweep(tile, total, units, marks, weights, own, limits, by_cases, work, found)
+            cases, controls, first = found[-1, TP], found[-1, FP], (first_tile + index) * LANES
+            if positions.size:
+                for limit in range(len(limits)):
+                    for lane in range(LANES):
+                        tp, fp = found[limit, TP, lane], found[limit, FP, lane]
+                        value = point_value(tp, fp, cases[lane], controls[lane], by_cases)
+                        values[marker, limit, first + lane] = value
+                        positions[marker, limit, first + lane] = found[limit, POSITION, lane]
+            elif len(limits):
+                for lane in range(LANES):
+                    area = (found[1, AREA, lane] - found[0, AREA, lane]) / 2
+                    low = found[0, TP, lane], found[0, FP, lane]
+                    high = found[1, TP, lane], found[1, FP, lane]
+                    value = range_value(area, low, high, cases[lane], controls[lane], by_cases)
+                    values[marker, 0, first + lane] = value
+            else:
+                pairs = load(cases, 0, LANES) * load(controls, 0, LANES)
+                store(values[marker, 0, first:], 0, load(found[-1], AREA, LANES) / (pairs + pairs))

@@ -1,0 +1,1 @@
+"""A module per analysis, with its public function and its result type."""

@@ -1,0 +1,102 @@
+"""One AUC with its standard error, interval and test."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, Unpack
+
+import numpy as np
+
+from .._engine.blocks import sort_markers, start_threads
+from .._engine.precision import Precision, design_cells, measure_precision
+from .._input.cohort import Cohort
+from .._input.options import Alternative, Confidence, Data, Options, choice, plain
+from .._input.study import read_marker
+from .._kernels.jit import Array
+from .intervals import CI_METHODS, auc_limits
+from .pvalues import log_pvalues, read_pvalue_method
+from .result import Result, describe, first_reason, record
+
+CiMethod: TypeAlias = Literal["auto", "wald", "logit", "newcombe", "hanley-mcneil"]
+PvalueMethod: TypeAlias = Literal["auto", "asymptotic", "exact", "brunner-munzel"]
+
+TOO_FEW = "no variance: a class has only one subject or cluster"
+
+
+@record
+class AucInterval(Result):
+    """`status` is "ok", or says why a number is NaN."""
+
+    estimate: float
+    se: float
+    low: float
+    high: float
+    pvalue: float
+    log10_pvalue: float
+    status: str
+    confidence_level: float
+    alternative: str
+
+
+@dataclass(frozen=True)
+class Inference:
+    """The options of `auc_ci`, which screens share."""
+
+    ci_method: str
+    pvalue_method: str
+    confidence: Confidence
+
+    def describe(self, cohort: Cohort) -> str:
+        interval = CI_METHODS[choice("ci_method", self.ci_method, CI_METHODS)]
+        test = read_pvalue_method(self.pvalue_method, cohort)
+        side = f" ({self.confidence.alternative})" if self.confidence.side else ""
+        return f"AUC with {self.confidence} ({interval}); {test}{side}"
+
+    def fields(self, precision: Precision, log_p: Array) -> dict[str, Any]:
+        se, (low, high) = auc_limits(precision, self.ci_method, self.confidence)
+        reasons = {
+            "no cases or no controls have a score": np.isnan(precision.auc),
+            TOO_FEW: np.isnan(se),
+            "constant": precision.is_constant,
+            "no test: the variance is zero": np.isnan(log_p),
+        }
+        return {
+            "auc": precision.auc,
+            "se": se,
+            "low": low,
+            "high": high,
+            "pvalue": np.exp(log_p),
+            "log10_pvalue": log_p / math.log(10),
+            "status": first_reason(reasons),
+        }
+
+
+def auc_ci(
+    y: Data,
+    x: Data,
+    /,
+    *,
+    ci_method: CiMethod = "auto",
+    pvalue_method: PvalueMethod = "auto",
+    confidence_level: float = 0.95,
+    alternative: Alternative = "two-sided",
+    **options: Unpack[Options],
+) -> AucInterval:
+    """The AUC of one marker, with its confidence interval and a test of no discrimination.
+
+    The default interval is DeLong's on the logit scale, widened to Newcombe's score interval
+    where few subjects inform it. "wald" is pROC's. "hanley-mcneil" also changes `se`.
+
+    The default test is Mann-Whitney's, whose null is that both classes have the same
+    distribution; its tail is normal where that is accurate. "asymptotic" is always normal, as in
+    SciPy, and "exact" counts. "brunner-munzel" tests the weaker null that the AUC is one half.
+    """
+    inference = Inference(ci_method, pvalue_method, Confidence.read(confidence_level, alternative))
+    study = read_marker(y, x, options)
+    method = inference.describe(study.cohort)
+    block = sort_markers(study, start_threads(study))
+    precision = measure_precision(block, design_cells(study.cohort))
+    log_p = log_pvalues(block, precision, pvalue_method, inference.confidence.side)
+    row = {name: plain(values[0]) for name, values in inference.fields(precision, log_p).items()}
+    return AucInterval(
+        **describe(study, method), **inference.confidence.fields(), estimate=row.pop("auc"), **row
+    )

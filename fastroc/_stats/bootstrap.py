@@ -1,0 +1,184 @@
+"""The bootstrap of one marker's area, partial area or points."""
+
+from typing import Any, Literal, Unpack
+
+import numpy as np
+
+from .._engine.blocks import SortedBlock, sort_markers, start_threads
+from .._engine.curves import read_points
+from .._engine.precision import Precision, design_cells, measure_precision
+from .._engine.resampling import Resamples
+from .._engine.samplers import sample_one_marker
+from .._input.options import (
+    Alternative,
+    Confidence,
+    Data,
+    Options,
+    Seed,
+    check_size,
+    choice,
+    flag,
+    plain,
+    resamples,
+)
+from .._input.statistic import Range, Scale, Statistic, StatisticName, read_statistic
+from .._input.study import read_marker
+from .._kernels.jit import Array
+from .._kernels.ranking import OPENS_TIE
+from .._kernels.score_limits import wilson
+from .auc_ci import TOO_FEW
+from .bootstrap_limits import (
+    BOOTSTRAP_METHODS,
+    acceleration,
+    bootstrap_limits,
+    describe_method,
+    few_counts,
+)
+from .result import OK, Result, describe, record
+
+
+@record
+class Bootstrap(Result):
+    """Numbers, or arrays with an entry for each point of `at`.
+
+    `replicates` has a row for each resample. It is NaN for the `n_dropped` that had no case or no
+    control, which only an unstratified bootstrap can draw. `threshold` is the observed score that
+    attains `at` with the best value of the other rate.
+    """
+
+    estimate: Any
+    se: Any
+    low: Any
+    high: Any
+    replicates: Array
+    n_resamples: int
+    n_dropped: int
+    status: str
+    confidence_level: float
+    alternative: str
+    acceleration: float | None = None
+    at: Any = None
+    threshold: Any = None
+    threshold_low: Any = None
+    threshold_high: Any = None
+
+
+def bootstrap(
+    y: Data,
+    x: Data,
+    /,
+    statistic: StatisticName = "auc",
+    *,
+    at: Any = None,
+    fpr_range: Range = None,
+    tpr_range: Range = None,
+    scale: Scale = "raw",
+    ci_method: Literal["auto", "percentile", "bca", "basic"] = "auto",
+    stratified: bool = True,
+    n_resamples: int = 2000,
+    confidence_level: float = 0.95,
+    alternative: Alternative = "two-sided",
+    rng: Seed = None,
+    **options: Unpack[Options],
+) -> Bootstrap:
+    """Bootstrap the AUC, a partial area, or "sensitivity" or "specificity" `at` values of the other.
+
+    Cases and controls are resampled separately unless `stratified` is false. The default interval
+    is BCa for areas and percentile for points, widened where counts are small. The same `rng`
+    gives the same result for any number of `workers`.
+    """
+    wanted = read_statistic(statistic, fpr_range, tpr_range, scale, at)
+    confidence, count = (
+        Confidence.read(confidence_level, alternative),
+        resamples("n_resamples", n_resamples),
+    )
+    choice("ci_method", ci_method, BOOTSTRAP_METHODS)
+    check_size(
+        4 * count * wanted.size, "the replicates", "lower `n_resamples` or pass fewer points"
+    )
+    study = read_marker(y, x, options)
+    block = sort_markers(study, start_threads(study))
+    sampler, ranking = sample_one_marker(block, wanted, flag("stratified", stratified))
+    raw, positions = Resamples(sampler, count, rng, block.threads).replicates(ranking, wanted)
+
+    precision, estimates = (
+        measure_precision(block, design_cells(study.cohort)),
+        block.estimate(wanted)[0],
+    )
+    replicates, drawn = wanted.scaled(raw[0]), ~np.isnan(raw[0, 0])
+    limits = bootstrap_limits(
+        block.curves, precision, wanted, estimates, raw[0], ci_method, confidence
+    )
+    status = TOO_FEW if np.isnan(precision.variance[0]) else OK
+    if np.count_nonzero(drawn) < 2:
+        status, limits[:] = "under two resamples held both classes", np.nan
+    se = replicates[:, drawn].std(axis=1, ddof=1) if status == OK else limits[0]
+    low, high = wanted.scaled(limits)
+    fields = {"estimate": wanted.scaled(estimates), "se": se, "low": low, "high": high}
+    if wanted.is_area:
+        fields["acceleration"] = acceleration(block.curves, precision, wanted, estimates)
+    else:
+        points = np.concatenate([[0], np.cumsum(ranking.marks // OPENS_TIE, dtype=np.intp)])[
+            positions[0][:, drawn]
+        ]
+        guarded = few_counts(precision, wanted, estimates) & (ci_method == "auto")
+        fields["at"] = np.atleast_1d(np.asarray(at, np.float64))
+        fields |= _thresholds(block, precision, wanted, points, guarded, confidence.level)
+    if not np.ndim(at):
+        fields = {name: plain(values[0]) for name, values in fields.items()}
+    method = (
+        f"{wanted} with {confidence} ({describe_method(ci_method, wanted)}) "
+        f"from {count:,} {'stratified ' if stratified else ''}bootstrap resamples"
+    )
+    return Bootstrap(
+        **describe(study, method[0].upper() + method[1:]),
+        **confidence.fields(),
+        **fields,
+        replicates=replicates.T if np.ndim(at) else replicates[0],
+        n_resamples=count,
+        n_dropped=count - int(np.count_nonzero(drawn)),
+        status=status,
+    )
+
+
+def _thresholds(
+    block: SortedBlock,
+    precision: Precision,
+    points: Statistic,
+    resampled: Array,
+    guarded: Array,
+    level: float,
+) -> dict[str, Array]:
+    """The thresholds that attain the points, with two-sided percentile limits.
+
+    `resampled` holds the curve's last point before each resample crossed each limit. No resample
+    reaches past the data, so `guarded` limits extend to the order statistics that bound the
+    quantile, or to infinity if there are too few.
+    """
+    (tp, fp), confidence = block.curves[0], Confidence(level, "two-sided")
+    size, last = precision.sizes[0, int(not points.by_cases)], len(tp) - 1
+
+    def attaining(before: Array) -> Array:
+        return np.asarray(np.minimum(before + points.by_cases * (points.limits > 0), last))
+
+    def at_rates(rates: Array) -> Array:
+        shifted = Statistic(points.name, np.clip(rates, 0, 1), points.by_cases)
+        return attaining(read_points(tp, fp, shifted)[1])
+
+    estimate = strict = lenient = at_rates(points.limits)
+    if resampled.size:
+        strict = attaining(np.quantile(resampled, confidence.tail, axis=1, method="lower"))
+        lenient = attaining(np.quantile(resampled, 1 - confidence.tail, axis=1, method="higher"))
+    lesser, greater = np.array([wilson(rate, size, confidence.z) for rate in points.limits]).T
+    lesser, greater = lesser - 1 / size, greater + 1 / size
+    strict = np.where(guarded, np.minimum(strict, at_rates(lesser) * (lesser > 0)), strict)
+    lenient = np.where(guarded, np.maximum(lenient, at_rates(greater)), lenient)
+    limits = [block.thresholds(0, lenient), block.thresholds(0, strict)]
+    limits[0][guarded & (greater >= 1)] = block.signs[0] * np.inf
+    limits[1][strict == 0] = -block.signs[0] * np.inf
+    low, high = limits if block.signs[0] < 0 else limits[::-1]
+    return {
+        "threshold": block.thresholds(0, estimate),
+        "threshold_low": low,
+        "threshold_high": high,
+    }

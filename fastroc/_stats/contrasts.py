@@ -1,0 +1,171 @@
+"""Tests and intervals for differences between estimates, in pairs and jointly."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._engine.deviations import satterthwaite, sum_squares
+from .._engine.precision import FEW, misranked
+from .._input.options import Confidence
+from .._input.statistic import Statistic
+from .._kernels.jit import Array
+from .auc_ci import TOO_FEW
+from .pvalues import log_t_pvalues
+from .result import OK, Record, first_reason, record
+
+# The joint test costs the cube of the markers.
+MAX_JOINT_MARKERS = 500
+# Relative to the variances that it comes from, a smaller one is rounding error.
+_ROUNDING = 1e-24
+_NO_VARIANCE = "no test: the difference is not zero but its variance is"
+
+
+@record
+class Joint(Record):
+    """The test that all markers are equal: F on `df` and `denominator_df`, or else χ² on `df`."""
+
+    statistic: float = np.nan
+    df: int = 0
+    denominator_df: float = np.nan
+    pvalue: float = np.nan
+    status: str = OK
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Raw estimates of a statistic, and their errors as in `Deviations`.
+
+    `sizes` holds the effective size of the smaller class behind each.
+    """
+
+    statistic: Statistic
+    raw: Array
+    values: Array
+    strata: tuple[slice, ...]
+    df: Array
+    sizes: Array
+
+    def difference_variances(self, first: Array, second: Array) -> Array:
+        """Pairs × strata parts of the variance of each difference."""
+        own = sum_squares(self.values, self.strata)
+        scale = own[first] + own[second]
+        parts, direct = np.empty_like(scale), np.arange(len(first))
+        if len(first) > len(self.raw) or len(self.raw) == 2:
+            for index, columns in enumerate(self.strata):
+                products = self.values[:, columns] @ self.values[:, columns].T
+                parts[:, index] = scale[:, index] - 2 * products[first, second]
+            # Between near twins, that subtraction loses the digits that matter.
+            direct = np.flatnonzero((parts < 1e-5 * scale).any(axis=1))
+        step = max(1, 2**17 // self.values.shape[1])
+        for start in range(0, len(direct), step):
+            some = direct[start : start + step]
+            parts[some] = sum_squares(
+                self.values[first[some]] - self.values[second[some]], self.strata
+            )
+        parts[parts < _ROUNDING * scale.sum(axis=1, keepdims=True) + 1e-32] = 0
+        return parts
+
+
+def pair_tests(
+    estimates: Estimates,
+    first: Array,
+    second: Array,
+    confidence: Confidence,
+    margin: float,
+    df: Any = None,
+) -> dict[str, Any]:
+    """The columns of a table of pairs, on Satterthwaite's degrees of freedom unless given `df`.
+
+    Where few subjects are misranked, a sample can miss the ones who would make the difference
+    larger. So unless `df` is given, the variance there grows with how much further from zero than
+    the estimate the hypothesised difference is, as a binomial variance does.
+    """
+    from scipy import special
+
+    statistic, raw = estimates.statistic, estimates.raw
+    span = float(statistic.scaled(statistic.most) - statistic.scaled(0.0))
+    stretch = span / statistic.most
+    difference = (raw[first] - raw[second]) * stretch
+    difference[np.abs(difference) < 1e-15 * span] = 0
+    parts = estimates.difference_variances(first, second)
+    variance, growth = parts.sum(axis=1) * stretch**2, np.zeros(len(first))
+    if df is None:
+        df = satterthwaite(parts, estimates.df)
+        few = misranked(raw / statistic.most, estimates.sizes) < FEW
+        sizes = np.minimum(estimates.sizes[first], estimates.sizes[second])
+        per_subject = span * (0.5 if statistic.is_full_area else 1.0)
+        growth = np.where(few[first] | few[second] | (variance == 0), per_subject / sizes, 0.0)
+    df = np.where(np.isnan(variance), np.nan, df)
+    untestable = (variance == 0) & ((difference != 0) | ((margin > 0) & (growth == 0)))
+
+    size, usable = np.abs(difference), np.where(untestable, np.nan, variance)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        null_variance = usable + growth * np.maximum(margin - size, 0.0)
+        t = (difference + confidence.side * margin) / np.sqrt(null_variance)
+        same = (usable == 0) & (margin == 0)
+        t[same] = 0
+        pvalue = np.where(same, 1.0, np.exp(log_t_pvalues(t, df, confidence.side)))
+
+        critical = -special.stdtrit(df, confidence.tail)
+        plain, extra = critical * np.sqrt(usable), critical**2 * growth / 2
+        away = extra + np.hypot(extra, plain)
+        across = extra + np.sqrt(extra**2 + plain**2 - 4 * extra * size)
+        toward = np.where((plain >= size) & (across >= 2 * size), across, plain)
+    below, above = np.where(difference < 0, (away, toward), (toward, away))
+    low, high = confidence.bounded(difference - below, difference + above, -span, span)
+    return {
+        "difference": difference,
+        "se": np.sqrt(variance),
+        "low": low,
+        "high": high,
+        "statistic": t,
+        "df": df,
+        "pvalue": pvalue,
+        "status": first_reason({TOO_FEW: np.isnan(variance), _NO_VARIANCE: untestable}),
+    }
+
+
+def joint_test(estimates: Estimates, *, small_sample: bool) -> Joint:
+    """Wald's χ², or with `small_sample` Krishnamoorthy and Yu's (2004) F, on a pseudo-inverse."""
+    from scipy import special
+
+    if len(estimates.raw) > MAX_JOINT_MARKERS:
+        return Joint(status=f"no joint test of over {MAX_JOINT_MARKERS} markers")
+    differences = estimates.raw[1:] - estimates.raw[0]
+    parts = []
+    for columns in estimates.strata:
+        contrasts = estimates.values[1:, columns] - estimates.values[0, columns]
+        parts.append(contrasts @ contrasts.T)
+    covariance = np.asarray(sum(parts))
+    if np.isnan(covariance).any():
+        return Joint(status=TOO_FEW)
+    # Scaling first keeps a precise contrast from passing for rounding error beside a noisy one.
+    noise = _ROUNDING * np.vdot(estimates.values[0], estimates.values[0]) + 1e-32
+    scale = np.sqrt(np.where(np.diag(covariance) > noise, np.diag(covariance), 1.0))
+    eigenvalues, axes = np.linalg.eigh(covariance / np.outer(scale, scale))
+    kept = eigenvalues > 1e-10
+    whiten = axes[:, kept] / np.sqrt(eigenvalues[kept]) / scale[:, None]
+    rank, chi2 = int(kept.sum()), float(np.sum((differences @ whiten) ** 2))
+    if rank == 0:
+        if np.abs(differences).max() > 1e-15:
+            return Joint(status=_NO_VARIANCE)
+        return Joint(statistic=0.0, pvalue=1.0)
+    if not small_sample:
+        return Joint(
+            statistic=chi2, df=rank, denominator_df=np.inf, pvalue=float(special.chdtrc(rank, chi2))
+        )
+
+    shares = [whiten.T @ part @ whiten for part in parts]
+    terms = np.array([np.vdot(share, share) + np.trace(share) ** 2 for share in shares])
+    nu = float((rank + rank**2) / np.sum(terms / estimates.df))
+    remaining = nu - rank + 1
+    if remaining < 1 - 1e-9:
+        return Joint(df=rank, status="no joint test: too few subjects for this many markers")
+    f = chi2 * remaining / (nu * rank)
+    return Joint(
+        statistic=f,
+        df=rank,
+        denominator_df=remaining,
+        pvalue=float(special.fdtrc(rank, remaining, f)),
+    )

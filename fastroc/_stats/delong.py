@@ -1,0 +1,46 @@
+"""The covariance of several markers' AUCs on the same subjects."""
+
+from typing import Unpack
+
+import numpy as np
+
+from .._engine.blocks import start_threads
+from .._engine.deviations import all_deviations
+from .._input.options import Data, Options, check_size
+from .._input.study import read_study
+from .._kernels.jit import Array
+from .auc_ci import TOO_FEW
+from .result import OK, Result, Table, describe, record
+
+
+@record
+class Delong(Result, Table):
+    """`covariance` is markers × markers. `case_covariance` is the part of it due to the cases."""
+
+    _not_columns = ("covariance", "case_covariance")
+
+    marker: Array
+    auc: Array
+    se: Array
+    covariance: Array
+    case_covariance: Array | None
+    status: str
+
+
+def delong(y: Data, X: Data, /, **options: Unpack[Options]) -> Delong:
+    """The AUCs of samples × markers `X` and their covariance, by DeLong's method."""
+    study = read_study(y, X, options)
+    check_size(3 * len(study.markers) ** 2, "the covariance", "pass fewer markers, or use `screen`")
+    study = study.complete_rows()
+    deviations = all_deviations(study, start_threads(study))
+    parts = deviations.covariances()
+    covariance = np.asarray(sum(parts))
+    return Delong(
+        **describe(study, "AUCs with DeLong's covariance"),
+        marker=study.markers.names,
+        auc=deviations.auc,
+        se=np.sqrt(np.diag(covariance)),
+        covariance=covariance,
+        case_covariance=parts[0] if study.cohort.cluster is None else None,
+        status=TOO_FEW if np.isnan(covariance[0, 0]) else OK,
+    )

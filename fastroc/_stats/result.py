@@ -1,0 +1,191 @@
+"""What every result can do: describe itself, and turn into plain data."""
+
+import html
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
+
+import numpy as np
+
+from .._input.options import plain
+from .._input.study import Study
+from .._kernels.jit import Array
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+OK = "ok"
+_PREVIEW_ROWS = 10
+
+Class = TypeVar("Class", bound=type)
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+def record(cls: Class) -> Class:
+    """Make a frozen dataclass that keeps the printing and equality of `Record`."""
+    return dataclass(frozen=True, kw_only=True, repr=False, eq=False)(cls)  # type: ignore[return-value]
+
+
+@record
+class Record:
+    """Named numbers and arrays. Fields that were not asked for are None."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as plain Python numbers, strings, lists and dicts."""
+        return {name: _to_plain(value) for name, value in self._items()}
+
+    def _items(self) -> Iterator[tuple[str, Any]]:
+        values = ((field.name, getattr(self, field.name)) for field in fields(self))
+        return ((name, value) for name, value in values if value is not None)
+
+    def __eq__(self, other: object) -> bool:
+        # Comparing text lets NaN equal NaN.
+        return isinstance(other, type(self)) and repr(self.to_dict()) == repr(other.to_dict())
+
+    def _heading(self) -> list[str]:
+        return []
+
+    def _shown(self) -> Iterator[tuple[str, Any]]:
+        return (item for item in self._items() if not (isinstance(item[1], str) and item[1] == OK))
+
+    def _grids(self) -> list[list[list[str]]]:
+        """What is printed under the heading: grids of text, each with a header row."""
+        items = dict(self._shown())
+        tables = [items.pop(name) for name in list(items) if isinstance(items[name], Table)]
+        own = [[[name, _format(value)] for name, value in items.items()]] if items else []
+        return own + [grid for table in tables for grid in table._grids()]
+
+    def __repr__(self) -> str:
+        lines = self._heading()
+        for grid in self._grids():
+            widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+            lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in grid]
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        parts = [f"<p>{html.escape(line)}</p>" for line in self._heading()]
+        for grid in self._grids():
+            rows = ("".join(f"<td>{html.escape(cell)}</td>" for cell in row) for row in grid)
+            parts.append(f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>")
+        return "".join(parts)
+
+
+@record
+class Table(Record):
+    """A record whose arrays are the columns of a table."""
+
+    _not_columns: ClassVar[tuple[str, ...]] = ()
+    _last_columns: ClassVar[tuple[str, ...]] = ()
+
+    def _columns(self) -> dict[str, Array]:
+        return {
+            name: value
+            for name, value in sorted(self._items(), key=lambda item: item[0] in self._last_columns)
+            if isinstance(value, np.ndarray) and name not in self._not_columns
+        }
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame(self._columns()).infer_objects()
+
+    def to_polars(self) -> "polars.DataFrame":
+        import polars
+
+        columns = self._columns().items()
+        plain = {
+            name: array.tolist() if array.dtype == object else array for name, array in columns
+        }
+        return polars.DataFrame(plain, strict=False)
+
+    def _grids(self) -> list[list[list[str]]]:
+        columns = self._columns()
+        length = len(next(iter(columns.values())))
+        grid = [[name, *map(_format, array[:_PREVIEW_ROWS])] for name, array in columns.items()]
+        rows = [list(row) for row in zip(*grid, strict=True)]
+        rest = [[[f"... {length:,} rows in all"]]] if length > _PREVIEW_ROWS else []
+        others = [[name, _format(value)] for name, value in self._shown() if name not in columns]
+        return [*([others] if others else []), rows, *rest]
+
+
+@record
+class Result(Record):
+    """An analysis of data: its method, and the subjects that it used."""
+
+    method: str
+    pos_label: Any
+    direction: Any
+    n_cases: Any
+    n_controls: Any
+    n_omitted: int
+
+    def _heading(self) -> list[str]:
+        def span(counts: Any) -> str:
+            least, most = np.min(counts), np.max(counts)
+            return f"{least:,}" if least == most else f"{least:,} to {most:,}"
+
+        subjects = (
+            f"{span(self.n_cases)} cases ({self.pos_label!r}), {span(self.n_controls)} controls"
+        )
+        omitted = f", {self.n_omitted:,} omitted" if self.n_omitted else ""
+        direction = (
+            f"{self.direction} scores indicate cases"
+            if isinstance(self.direction, str)
+            else "direction by marker"
+        )
+        return [self.method, f"{subjects}{omitted}; {direction}"]
+
+    def _shown(self) -> Iterator[tuple[str, Any]]:
+        told = {field.name for field in fields(Result)} | {"confidence_level", "alternative"}
+        return (item for item in super()._shown() if item[0] not in told)
+
+
+def describe(study: Study, method: str) -> dict[str, Any]:
+    """The fields of `Result` for a study."""
+    cohort, signs = study.cohort, study.signs
+    design = [
+        name
+        for name, values in (
+            ("frequencies", cohort.frequency),
+            ("sampling weights", cohort.sample_weight),
+            ("clusters", cohort.cluster),
+        )
+        if values is not None
+    ]
+    return {
+        "method": method + (f"; with {' and '.join(design)}" if design else ""),
+        "pos_label": cohort.pos_label,
+        "direction": directions(signs[:1])[0] if (signs == signs[0]).all() else directions(signs),
+        "n_cases": int(cohort.counts[0]),
+        "n_controls": int(cohort.counts[1]),
+        "n_omitted": cohort.n_omitted,
+    }
+
+
+def directions(signs: Array) -> Array:
+    return np.array(["higher", "lower"], object)[(signs > 0).astype(np.intp)]
+
+
+def first_reason(reasons: dict[str, Array]) -> Array:
+    """For each row, the first of the reasons whose mask is true, or else "ok"."""
+    codes = np.zeros(np.broadcast(*reasons.values(), 0).shape, np.intp)
+    for code, applies in reversed(list(enumerate(reasons.values(), 1))):
+        codes[np.broadcast_to(applies, codes.shape)] = code
+    return np.array([OK, *reasons], object)[codes]
+
+
+def _to_plain(value: Any) -> Any:
+    if isinstance(value, Record):
+        return value.to_dict()
+    return value.tolist() if isinstance(value, np.ndarray) else plain(value)
+
+
+def _format(value: Any) -> str:
+    if isinstance(value, Record):
+        return ", ".join(f"{name} {_format(each)}" for name, each in value._shown())
+    if isinstance(value, np.ndarray):
+        if value.ndim > 1 or len(value) > _PREVIEW_ROWS:
+            return f"{' × '.join(f'{size:,}' for size in value.shape)} values"
+        return ", ".join(map(_format, value))
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

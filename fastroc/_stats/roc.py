@@ -1,0 +1,66 @@
+"""The empirical ROC curve."""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from .._engine.blocks import sort_markers, start_threads
+from .._engine.by_class import LONG
+from .._engine.curves import read_points
+from .._input.options import Data, Options, rates
+from .._input.statistic import FULL_AREA, read_statistic
+from .._input.study import read_marker
+from .._kernels.jit import Array
+from .result import Result, Table, describe, record
+
+
+@record
+class Roc(Result, Table):
+    """A point for each observed score, after a first point at which nobody is positive.
+
+    `tp` and `fp` count the cases and controls at or beyond each threshold, or sum their sampling
+    weights.
+    """
+
+    thresholds: Array
+    tp: Array
+    fp: Array
+    tpr: Array
+    fpr: Array
+    auc: float
+
+    def sensitivity_at(self, specificity: Any) -> Any:
+        """Interpolated along ties. A step that is hit exactly gives its better end."""
+        return self._read("sensitivity", rates("specificity", specificity))
+
+    def specificity_at(self, sensitivity: Any) -> Any:
+        """Interpolated along ties. A step that is hit exactly gives its better end."""
+        return self._read("specificity", rates("sensitivity", sensitivity))
+
+    def _read(self, name: str, at: Array) -> Any:
+        tp, fp = np.asarray(self.tp, np.float64), np.asarray(self.fp, np.float64)
+        values = read_points(tp, fp, read_statistic(name, at=at))[0]
+        return values if at.ndim else float(values[0])
+
+
+def roc(y: Data, x: Data, /, **options: Unpack[Options]) -> Roc:
+    """The ROC curve of one marker.
+
+    Thresholds are the observed scores, and each reproduces its own counts: a subject is positive
+    at or above it, or at or below for `direction="lower"`.
+    """
+    study = read_marker(y, x, options)
+    block = sort_markers(study, start_threads(study))
+    tp, fp = block.curves[0]
+    dtype = np.int64 if study.cohort.sample_weight is None else np.float64
+    makers = {
+        "thresholds": lambda: block.thresholds(0),
+        "tp": lambda: tp.astype(dtype),
+        "fp": lambda: fp.astype(dtype),
+        "tpr": lambda: tp / tp[-1],
+        "fpr": lambda: fp / fp[-1],
+        "auc": lambda: float(block.estimate(FULL_AREA)[0, 0]),
+    }
+    run = block.threads.map if len(tp) > LONG else map
+    made = run(lambda make: make(), list(makers.values()))
+    return Roc(**describe(study, "Empirical ROC curve"), **dict(zip(makers, made, strict=True)))

@@ -1,0 +1,68 @@
+"""Screen many markers against one outcome."""
+
+from typing import Unpack
+
+from .._engine.blocks import start_threads
+from .._input.options import Alternative, Confidence, Data, Options, Seed
+from .._input.statistic import Range, Scale
+from .._input.study import read_study
+from .._kernels.jit import Array
+from .auc_ci import CiMethod, Inference, PvalueMethod
+from .comparison import Adjustment
+from .result import Result, Table, describe, record
+from .screening import read_request, screen_study
+
+
+@record
+class Screen(Result, Table):
+    """A row for each marker, in input order. `status` is "ok", or says what is amiss."""
+
+    _last_columns = ("direction", "n_cases", "n_controls", "status")
+
+    marker: Array
+    auc: Array
+    se: Array
+    low: Array
+    high: Array
+    pvalue: Array
+    log10_pvalue: Array
+    adjusted_pvalue: Array
+    bootstrap_low: Array | None = None
+    bootstrap_high: Array | None = None
+    partial_auc: Array | None = None
+    partial_low: Array | None = None
+    partial_high: Array | None = None
+    status: Array
+    confidence_level: float
+    alternative: str
+
+
+def screen(
+    y: Data,
+    X: Data,
+    /,
+    *,
+    fpr_range: Range = None,
+    tpr_range: Range = None,
+    scale: Scale = "raw",
+    n_resamples: int = 0,
+    adjust: Adjustment = "bh",
+    ci_method: CiMethod = "auto",
+    pvalue_method: PvalueMethod = "auto",
+    confidence_level: float = 0.95,
+    alternative: Alternative = "two-sided",
+    rng: Seed = None,
+    **options: Unpack[Options],
+) -> Screen:
+    """`auc_ci` for every column of samples × markers `X`, with p-values adjusted for their number.
+
+    A range adds `partial_auc`. `n_resamples` adds bootstrap limits, from resamples that all
+    markers share. `direction="auto"` orients each marker so that its AUC is at least one half.
+    With `nan_policy="omit"`, each marker drops its own missing scores.
+    """
+    inference = Inference(ci_method, pvalue_method, Confidence.read(confidence_level, alternative))
+    request = read_request(inference, fpr_range, tpr_range, scale, n_resamples, adjust)
+    study = read_study(y, X, options, screening=True)
+    about = describe(study, request.describe(study))
+    fields = screen_study(study, request, rng, start_threads(study))
+    return Screen(**(about | fields), **inference.confidence.fields(), marker=study.markers.names)

@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import fastroc
+from tests import naive, reference
+from tests.samples import A, Y, classes, close, each_kind, samples, scores
+
+
+@reference.each_record("bootstrap_auc_ci", "bootstrap_partial_auc_ci")
+def test_reference_intervals(record):
+    args = record["args"]
+    limits = {f"{args['axis']}_range": args["range"]} if "axis" in args else {}
+    result = fastroc.bootstrap(
+        *reference.data(record),
+        **limits,
+        ci_method="percentile",
+        n_resamples=args["replicates"],
+        rng=0,
+    )
+    reference.check(record, lower=result.low, upper=result.high)
+
+
+def test_replicates_follow_the_enumerated_law():
+    y, x = classes([2, 4, 5], [1, 2, 4, 6])
+    law = naive.bootstrap_law(y, x)
+    values, counts = np.unique(
+        fastroc.bootstrap(y, x, n_resamples=400_000, rng=0).replicates, return_counts=True
+    )
+    assert values == close([float(area) for area in sorted(law)])
+    assert stats.chisquare(counts, [400_000 * law[area] for area in sorted(law)]).pvalue > 0.001
+
+
+@pytest.mark.parametrize("kind", ["normal", "ratings", "zeros"])
+@pytest.mark.parametrize("prevalence", [0.5, 0.001])
+def test_mean_and_variance_on_a_large_sample(kind, prevalence):
+    rng = np.random.default_rng(1)
+    y = rng.permutation(6000) < 6000 * prevalence
+    x = scores(rng, y, kind)
+    result, variance = (
+        fastroc.bootstrap(y, x, n_resamples=40_000, rng=2),
+        naive.bootstrap_variance(y, x),
+    )
+    assert result.replicates.mean() == pytest.approx(
+        result.estimate, abs=4 * (variance / 40_000) ** 0.5
+    )
+    assert result.se**2 == pytest.approx(variance, rel=0.03)
+
+
+def test_interval_methods_follow_their_definitions():
+    results = {
+        m: fastroc.bootstrap(Y, A, ci_method=m, rng=3) for m in ("percentile", "basic", "bca")
+    }
+    replicates = results["bca"].replicates
+    low, high = np.quantile(replicates, [0.025, 0.975])
+    assert (results["percentile"].low, results["percentile"].high) == close((low, high))
+    assert (results["basic"].low, results["basic"].high) == close(
+        (5 / 3 - high, min(1, 5 / 3 - low))
+    )
+    assert results["bca"].acceleration == close(-0.048828125)
+    bias = stats.norm.ppf(np.mean(replicates < 5 / 6) + np.mean(replicates == 5 / 6) / 2)
+    z = bias + stats.norm.ppf([0.025, 0.975])
+    expected = np.quantile(replicates, stats.norm.cdf(bias + z / (1 + 0.048828125 * z)))
+    assert (results["bca"].low, results["bca"].high) == close(expected)
+
+
+@pytest.mark.parametrize("axis", ["fpr_range", "tpr_range"])
+def test_acceleration_of_a_partial_area_matches_numerical_influence(axis):
+    rng = np.random.default_rng(4)
+    y = np.arange(90) < 37
+    x, limits = scores(rng, y, "ratings"), {axis: (0.13, 0.71)}
+    area = naive.partial_auc(y, x, **limits)
+    u = np.array([naive.partial_auc(y, x, 1 + 1e-6 * row, **limits) - area for row in np.eye(90)])
+    expected = np.sum(u**3) / (6 * np.sum(u**2) ** 1.5)
+    assert fastroc.bootstrap(y, x, **limits, rng=0).acceleration == pytest.approx(
+        expected, abs=1e-6
+    )
+
+
+def test_perfect_separation_keeps_an_interval():
+    y, x = classes(range(6, 11), range(1, 6))
+    result = fastroc.bootstrap(y, x, rng=0)
+    assert (result.low, result.high) == pytest.approx((0.642703, 1), abs=1e-6)
+
+
+@each_kind
+def test_default_intervals_have_width_and_stay_in_range(kind):
+    for _, y, x in samples(kind, count=6):
+        for options in {}, {"fpr_range": (0, 0.2)}, {"tpr_range": (0.8, 1)}:
+            result = fastroc.bootstrap(y, x, **options, scale="mean", n_resamples=200, rng=0)
+            assert result.estimate == close(fastroc.auc(y, x, **options, scale="mean"))
+            assert 0 <= result.low <= result.estimate <= result.high <= 1
+            assert result.low < result.high
+
+
+def test_resamples_without_a_case_are_counted():
+    y, x = classes([9.5, 15.5], range(1, 19))
+    assert fastroc.bootstrap(y, x, rng=0).n_dropped == 0
+    result = fastroc.bootstrap(y, x, stratified=False, n_resamples=20_000, rng=0)
+    assert result.n_dropped == np.isnan(result.replicates).sum()
+    assert result.n_dropped / 20_000 == pytest.approx(0.9**20, abs=0.01)
+    assert result.low < result.estimate < result.high
+
+
+def test_one_case_has_no_interval():
+    result = fastroc.bootstrap(*classes([3], [1, 2, 4, 5]), rng=0)
+    assert np.isnan([result.se, result.low, result.high]).all()
+    assert "only one subject" in result.status
+
+
+def test_a_seed_gives_the_same_bits_for_any_workers():
+    rng = np.random.default_rng(5)
+    y = rng.random(150_000) < 0.4
+    x = scores(rng, y, "normal")
+    first, second, other = (
+        fastroc.bootstrap(y, x, n_resamples=500, rng=seed, workers=workers)
+        for seed, workers in ((1, 1), (1, 8), (2, 8))
+    )
+    assert first == second != other
