@@ -9,7 +9,7 @@ import pytest
 ROWS = []
 
 
-def best_time(call, seconds=1.5):
+def best_time(call, seconds=0.7):
     """The least time of a warm call."""
     call()
     times, started = [], time.perf_counter()
@@ -78,6 +78,5 @@ def pytest_terminal_summary(terminalreporter):
     write = terminalreporter.write_line
     write("| Task | Time (ms) | Peak (MB) | Ratio | Goal |\n|---|---|---|---|---|")
     for name, seconds, peak, ratio, target, met in ROWS:
-        write(
-            f"| {name} | {seconds * 1e3:.3g} | {peak / 1e6:.1f} | {ratio} | {target}{'' if met else ' (missed)'} |"
-        )
+        goal = target if met else f"{target} (missed)"
+        write(f"| {name} | {seconds * 1e3:.3g} | {peak / 1e6:.1f} | {ratio} | {goal} |")

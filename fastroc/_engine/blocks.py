@@ -1,5 +1,6 @@
 """Work through a study's markers in blocks that fit the processor's cache."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
@@ -152,8 +153,10 @@ def each_block(
     n_rows, n_markers = len(study.cohort), len(study.markers)
     width = _BLOCK_SIZE // n_rows
     if width < 8:
-        # Row-major input is read a cache line at a time, so take the markers that share one.
-        width = min(8, 32 * _BLOCK_SIZE // n_rows, n_markers // threads.available)
+        # Row-major input is read a cache line at a time, so take the markers that share one,
+        # but leave every thread the same amount of work.
+        each, widest = math.ceil(n_markers / threads.available), min(8, 40 * _BLOCK_SIZE // n_rows)
+        width = math.ceil(each / math.ceil(each / max(widest, 1)))
     width = max(1, min(width, most))
     blocks = [slice(start, min(start + width, n_markers)) for start in range(0, n_markers, width)]
     memory = _BYTES_PER_SCORE * width * n_rows

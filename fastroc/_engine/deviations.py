@@ -8,10 +8,15 @@ from .._input.cohort import Cohort
 from .._input.options import check_size
 from .._input.study import Study
 from .._kernels.jit import Array
+from .._kernels.products import add_products
 from .._kernels.tie_groups import add_placements
 from .blocks import SortedBlock, each_block
+from .by_class import LONG
 from .curves import share_won
 from .threads import Threads
+
+# Up to this many rows are multiplied without BLAS.
+_FEW_ROWS = 16
 
 
 class Cells:
@@ -60,7 +65,7 @@ class Cells:
 
 
 def cluster_units(cohort: Cohort) -> tuple[Array, Array]:
-    """Each slot's cluster, numbered within strata (cases alone, both, controls alone), and their bounds."""
+    """Each slot's cluster, numbered by stratum (cases alone, both, controls alone), and bounds."""
     assert cohort.cluster is not None
     cluster, size = cohort.cluster[cohort.order], cohort.cluster.max() + 1
     has_case, has_control = np.zeros((2, size), bool)
@@ -93,12 +98,27 @@ class Deviations:
         """Markers × strata parts of each variance."""
         return sum_squares(self.values, self.strata)
 
-    def covariances(self) -> list[Array]:
-        return [self.values[:, columns] @ self.values[:, columns].T for columns in self.strata]
+
+def products(values: Array, strata: tuple[slice, ...], threads: Threads) -> Array:
+    """Strata × rows × rows sums of products, which for deviations are the parts of a covariance."""
+    if len(values) > _FEW_ROWS:
+        return np.stack([values[:, columns] @ values[:, columns].T for columns in strata])
+
+    def multiply(piece: tuple[int, int]) -> Array:
+        (stratum, start), out = piece, np.zeros((len(strata), len(values), len(values)))
+        add_products(values, start, min(start + LONG, strata[stratum].stop), out[stratum])
+        return out
+
+    pieces = [
+        (at, start)
+        for at, part in enumerate(strata)
+        for start in range(part.start, part.stop, LONG)
+    ]
+    return np.asarray(sum((threads.map if values.size > 16 * LONG else map)(multiply, pieces)))
 
 
 def sum_squares(values: Array, strata: tuple[slice, ...]) -> Array:
-    return np.array([np.einsum("ij,ij->i", values[:, part], values[:, part]) for part in strata]).T
+    return np.column_stack([np.einsum("ij,ij->i", values[:, at], values[:, at]) for at in strata])
 
 
 def satterthwaite(variances: Array, df: Array) -> Array:

@@ -20,7 +20,7 @@ _ROUNDING = 1e-30
 class Precision:
     """One row for each marker. Arrays with a second axis hold cases and then controls.
 
-    `sizes` are the effective numbers of independent units, and `subjects` of rows, clustered or not.
+    `sizes` are the effective numbers of independent units, and `subjects` of rows.
     """
 
     summaries: Array

@@ -74,9 +74,9 @@ def _from_frame(frame: Data, name: str) -> Markers:
         kinds = {_plain_kind(dtype) for dtype in set(dtypes[start:stop])}
         if "" not in kinds and stop - start > 1:
             values = frame_columns(frame, slice(start, stop)).to_numpy()
-            if values.dtype != object and (kinds == {"f"} or not may_be_rounded(values)):
-                if (native := as_native(values)) is not None:
-                    return Block(native)
+            native = as_native(values)
+            if native is not None and (kinds == {"f"} or not may_be_rounded(values)):
+                return Block(native)
         blocks = []
         for index in range(start, stop):
             label = f"{name}[{names[index]!r}]"

@@ -156,7 +156,7 @@ class Confidence:
         return -NormalDist().inv_cdf(self.tail)
 
     def bounded(self, low: Array, high: Array, least: Any = 0.0, most: Any = 1.0) -> Array:
-        """The limits held within their range, which a one-sided interval reaches on its open side."""
+        """The limits held in their range, whose end is the open side of a one-sided interval."""
         limits = np.minimum(np.maximum((low, high), least), most)
         if self.side:
             open_side, edge = (1, most) if self.side > 0 else (0, least)

@@ -33,9 +33,9 @@ def as_native(values: Array) -> Array | None:
     kind, size = values.dtype.kind, values.dtype.itemsize
     if kind not in "biuf" or size > 8:
         return None
-    if kind in "iu" and size == 8 and values.size:
-        if values.min() < -EXACT_INTEGERS or values.max() > EXACT_INTEGERS:
-            return None
+    wide = kind in "iu" and size == 8 and values.size
+    if wide and (values.min() < -EXACT_INTEGERS or values.max() > EXACT_INTEGERS):
+        return None
     if kind == "f" and size == 2:
         return values.astype(np.float32)
     if values.dtype.isnative and values.flags.aligned:

@@ -194,7 +194,7 @@ def _read_signs(direction: Any, names: Array) -> Array:
         direction = [direction[name] for name in names]
     if len(direction) != len(names):
         raise ValueError(
-            f"`direction` has {len(direction):,} entries; give one for each of the {len(names):,} markers"
+            f"`direction` has {len(direction):,} entries for {len(names):,} markers; give one each"
         )
     return np.array([_SIGNS[choice("direction", each, _SIGNS)] for each in direction], np.float32)
 

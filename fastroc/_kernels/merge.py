@@ -36,7 +36,7 @@ def _take(cases: Array, controls: Array, position: int, taken: int, tp: Array, k
     case = cases[unsigned(min(taken, len(cases) - 1))]
     control = controls[unsigned(min(passed, len(controls) - 1))]
     is_case = (passed == len(controls)) | ((taken < len(cases)) & (case <= control))
-    taken += is_case
+    taken += int(is_case)
     tp[unsigned(position)] = taken
     key[unsigned(position)] = case if is_case else control
     return taken

@@ -10,18 +10,14 @@ import numpy as np
 
 from .jit import Array, jit, jit_inline
 from .moments import Summary, tie_terms
-from .tails import log_choose, log_normal_tail
+from .outsiders import tail_given_outsiders
+from .tails import log_normal_tail
 
 # The normal tail is trusted while the null's skewness is under this...
 _SKEWNESS = 0.1
 # ...and Edgeworth's next terms put log p off by less than this, at z or at `_FAR_Z` if nearer.
 _LOG_ERROR = 0.2
 _FAR_Z = 4.0
-# A rank sum of fewer subjects than this is not trusted to be normal beyond `_CONDITIONAL_Z`.
-_FEW = 30
-_CONDITIONAL_Z = 2.5
-# Terms this far below the largest, in logs, end a sum.
-_NEGLIGIBLE = 12.0
 
 
 @jit_inline
@@ -51,60 +47,6 @@ def _normal_is_accurate(summary: Summary, variance: float, z: float) -> bool:
     far = min(abs(z), _FAR_Z)
     error = skewness * far**3 / 6 + kurtosis * far**4 / 24
     return bool(skewness <= _SKEWNESS and error <= _LOG_ERROR)
-
-
-@jit
-def _tail_given_outsiders(summary: Summary, excess: float, sign: float, inclusive: bool) -> float:
-    """log P(sign × statistic ≥ excess), where most subjects share the highest or lowest score.
-
-    The number of cases outside that tie group is hypergeometric and holds the skewness. Given
-    that number, the rest is a nearly normal rank sum. NaN if its far tail would matter.
-    """
-    total = summary.cases + summary.controls
-    outside = total - summary.mode
-    # Count the class whose members raise the signed statistic by lying outside.
-    drawn = summary.cases if (summary.mode_start > 0) == (sign > 0) else summary.controls
-    fewest, most = max(0.0, drawn - summary.mode), min(drawn, outside)
-    spread = (outside * (outside**2 - 1) - summary.ties0) / (12 * outside * max(outside - 1, 1.0))
-    step = max(1.0, min(outside / 2, math.sqrt(summary.ties0 / outside + 1)))
-    correction = step / 2 if inclusive else -step / 2
-    centre = min(max(np.rint((2 * excess + drawn * outside) / total), fewest), most)
-
-    # Terms are kept relative to the largest so far, and that relative to the centre's chance.
-    peak, terms, doubtful = -np.inf, 0.0, False
-    for direction in (1.0, -1.0):
-        count, log_chance = centre, 0.0
-        while True:
-            if count != centre or direction > 0:
-                needed = excess - (count * total - drawn * outside) / 2
-                pairs = count * (outside - count)
-                z = (needed - correction) / math.sqrt(pairs * spread)
-                if needed > pairs / 2 or not (pairs * spread > 0 or needed < correction):
-                    term = -np.inf
-                elif not z > -6.0 or needed < -pairs / 2:
-                    term = log_chance
-                else:
-                    term = log_chance + log_normal_tail(z)
-                if term > peak:
-                    terms, peak = terms * math.exp(peak - term) + 1, term
-                    # With no further term to outweigh it, even a near tail has to be right.
-                    trusted = 1.0 if count == most else _CONDITIONAL_Z
-                    doubtful = np.inf > z > trusted and min(count, outside - count) < _FEW
-                elif term >= peak - _NEGLIGIBLE and peak > -np.inf:
-                    terms += math.exp(term - peak)
-                elif count != centre:
-                    break
-            if not fewest <= count + direction <= most:
-                break
-            lower = min(count, count + direction)
-            odds = (outside - lower) * (drawn - lower)
-            odds /= (lower + 1) * (summary.mode - drawn + lower + 1)
-            log_chance += direction * math.log(odds)
-            count += direction
-    if doubtful:
-        return np.nan
-    chance = log_choose(outside, centre) + log_choose(summary.mode, drawn - centre)
-    return chance - log_choose(total, drawn) + peak + math.log(terms)
 
 
 @jit_inline
@@ -139,12 +81,8 @@ def log_pvalue(summary: Summary, side: int, always_normal: bool) -> float:
     z = (excess - (0.5 if inclusive else -0.5)) / math.sqrt(variance)
     if always_normal or _normal_is_accurate(summary, variance, z):
         return from_tail(log_normal_tail(z), True, side) if inclusive else log_normal_tail(-z)
-    at_an_end = summary.mode_start == 0 or summary.mode_start + summary.mode == total
-    if at_an_end and 2 * summary.mode >= total:
-        tail = _tail_given_outsiders(summary, excess, sign, inclusive)
-        if tail == tail:
-            return from_tail(tail, inclusive, side)
-    return np.inf
+    tail = tail_given_outsiders(summary, excess, sign, inclusive)
+    return from_tail(tail, inclusive, side) if tail == tail else np.inf
 
 
 @jit

@@ -66,7 +66,7 @@ def _cumulants(
 def _solve(
     sizes: Array, ranks: Array, drawn: float, share: float, target: float
 ) -> tuple[float, float, float]:
-    """Damped Newton steps to the saddlepoint: the deviance, the tilt and the Hessian's determinant."""
+    """The deviance, tilt and Hessian determinant at the saddlepoint, by damped Newton steps."""
     intercept, tilt = math.log(share / (1 - share)), 0.0
     value, count, total, h00, h01, h11 = _cumulants(sizes, ranks, intercept, tilt)
     lowest = null = value - intercept * drawn
@@ -123,13 +123,32 @@ def saddlepoint(ends: Array, summary: Summary, side: int, work: Array) -> float:
 
 @jit
 def finish_pvalues(
-    tp: Array, fp: Array, spans: Array, summaries: Array, side: int, work: Array, out: Array
+    tp: Array,
+    fp: Array,
+    spans: Array,
+    summaries: Array,
+    side: int,
+    n_subjects: float,
+    untied: Array,
+    work: Array,
+    out: Array,
 ) -> None:
-    """Replace each +inf that `log_pvalues` left. `work` has four rows as long as any curve."""
+    """Replace each +inf that `log_pvalues` left. `work` has four rows as long as any curve.
+
+    Untied markers that all `n_subjects` have share one null distribution, so `untied` remembers
+    their results by pairs won, as far as it reaches. It holds +inf for those not yet known.
+    """
     for curve in range(len(spans)):
-        if out[curve] == np.inf:
-            start = spans[curve, 0]
-            ends = work[0, : spans[curve, 1] - start]
-            for point in range(len(ends)):
-                ends[point] = tp[start + point] + fp[start + point]
-            out[curve] = saddlepoint(ends, summaries[curve], side, work[1:])
+        if out[curve] != np.inf:
+            continue
+        start, wins = spans[curve, 0], int(summaries[curve].wins)
+        ends = work[0, : spans[curve, 1] - start]
+        shared = len(ends) - 1 == n_subjects and wins < len(untied)
+        if shared and untied[wins] != np.inf:
+            out[curve] = untied[wins]
+            continue
+        for point in range(len(ends)):
+            ends[point] = tp[start + point] + fp[start + point]
+        out[curve] = saddlepoint(ends, summaries[curve], side, work[1:])
+        if shared:
+            untied[wins] = out[curve]

@@ -17,4 +17,6 @@ def log_normal_tail(z: float) -> float:
 
 @jit
 def log_choose(total: float, chosen: float) -> float:
+    if chosen == 0 or chosen == total:
+        return 0.0
     return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)

@@ -114,9 +114,14 @@ def add_placements(
             of_case, of_control = controls + tied_controls / 2, cases + tied_cases / 2
             while position < finish:
                 as_case, as_control = _weigh(slots, marks, weights, position)
-                slot = slots[unsigned(position)]
-                cell = slot if cell_of_slot is None else cell_of_slot[slot]
-                out[cell] += as_case * of_case + as_control * of_control
+                slot, placement = (
+                    slots[unsigned(position)],
+                    as_case * of_case + as_control * of_control,
+                )
+                if cell_of_slot is None:
+                    out[slot] = placement
+                else:
+                    out[cell_of_slot[slot]] += placement
                 position += 1
             cases += tied_cases
             controls += tied_controls

@@ -81,7 +81,7 @@ def bootstrap(
     rng: Seed = None,
     **options: Unpack[Options],
 ) -> Bootstrap:
-    """Bootstrap the AUC, a partial area, or "sensitivity" or "specificity" `at` values of the other.
+    """Bootstrap the AUC, a partial area, or "sensitivity" or "specificity" `at` the other.
 
     Cases and controls are resampled separately unless `stratified` is false. The default interval
     is BCa for areas and percentile for points, widened where counts are small. The same `rng`

@@ -1,7 +1,7 @@
 """Compare markers that were measured on the same subjects."""
 
 from collections.abc import Hashable
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from .._engine.blocks import start_threads
 from .._engine.deviations import all_deviations
 from .._input.options import Alternative, Data, Options, Seed
 from .._input.statistic import Range, Scale, StatisticName, read_statistic
-from .._input.study import Study, read_study
+from .._input.study import read_study
 from .comparison import Adjustment, Comparison, Method, read_plan
 from .contrasts import Estimates
 from .result import describe
@@ -62,8 +62,7 @@ def compare(
     threads = start_threads(study)
     deviations = all_deviations(study, threads)
     sizes = np.full(len(deviations.auc), deviations.sizes.min())
-    estimates = Estimates(
-        wanted, deviations.auc, deviations.values, deviations.strata, deviations.df[0], sizes
-    )
+    errors = deviations.values, deviations.strata, deviations.df[0]
+    estimates = Estimates(wanted, deviations.auc, sizes, errors, plan.second[-1], threads)
     fields = plan.test(estimates, np.inf if plan.method == "delong" else None)
     return Comparison(**describe(study, plan.describe("Paired")), **fields)

@@ -1,12 +1,13 @@
 """Tests and intervals for differences between estimates, in pairs and jointly."""
 
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from .._engine.deviations import satterthwaite, sum_squares
+from .._engine.deviations import products, satterthwaite, sum_squares
 from .._engine.precision import FEW, misranked
+from .._engine.threads import Threads
 from .._input.options import Confidence
 from .._input.statistic import Statistic
 from .._kernels.jit import Array
@@ -32,38 +33,49 @@ class Joint(Record):
     status: str = OK
 
 
-@dataclass(frozen=True)
 class Estimates:
-    """Raw estimates of a statistic, and their errors as in `Deviations`.
+    """Raw estimates of a statistic, and their errors' `values` and `strata` as in `Deviations`.
 
-    `sizes` holds the effective size of the smaller class behind each.
+    `sizes` holds the effective size of the smaller class behind each. The errors are overwritten
+    with their differences from those of the `base` estimate, so that shared error cancels exactly.
     """
 
-    statistic: Statistic
-    raw: Array
-    values: Array
-    strata: tuple[slice, ...]
-    df: Array
-    sizes: Array
+    def __init__(
+        self,
+        statistic: Statistic,
+        raw: Array,
+        sizes: Array,
+        errors: tuple[Array, tuple[slice, ...], Array],
+        base: int,
+        threads: Threads,
+    ) -> None:
+        self.statistic, self.raw, self.sizes, self.base = statistic, raw, sizes, base
+        self._values, self._strata, self.df = errors
+        values, self._threads = self._values, threads
+        # Variances under this are rounding error. It is NaN if they are undefined.
+        self.noise = _ROUNDING * np.einsum("i,i", values[base], values[base]) + 1e-32
+        values[:base] -= values[base]
+        values[base + 1 :] -= values[base]
+        values[base] = 0
+
+    @cached_property
+    def covariances(self) -> Array:
+        """Each stratum's part of the covariance of the differences from the base."""
+        return products(self._values, self._strata, self._threads)
 
     def difference_variances(self, first: Array, second: Array) -> Array:
         """Pairs × strata parts of the variance of each difference."""
-        own = sum_squares(self.values, self.strata)
-        scale = own[first] + own[second]
-        parts, direct = np.empty_like(scale), np.arange(len(first))
-        if len(first) > len(self.raw) or len(self.raw) == 2:
-            for index, columns in enumerate(self.strata):
-                products = self.values[:, columns] @ self.values[:, columns].T
-                parts[:, index] = scale[:, index] - 2 * products[first, second]
+        if len(self.raw) > MAX_JOINT_MARKERS and (second == self.base).all():
+            parts = sum_squares(self._values, self._strata)[first]
+        else:
+            own = self.covariances.diagonal(axis1=1, axis2=2).T
+            parts = own[first] + own[second] - 2 * self.covariances[:, first, second].T
             # Between near twins, that subtraction loses the digits that matter.
-            direct = np.flatnonzero((parts < 1e-5 * scale).any(axis=1))
-        step = max(1, 2**17 // self.values.shape[1])
-        for start in range(0, len(direct), step):
-            some = direct[start : start + step]
-            parts[some] = sum_squares(
-                self.values[first[some]] - self.values[second[some]], self.strata
-            )
-        parts[parts < _ROUNDING * scale.sum(axis=1, keepdims=True) + 1e-32] = 0
+            twins = np.flatnonzero((parts < 1e-5 * own[first]).any(axis=1))
+            for some in np.array_split(twins, 1 + len(twins) * self._values.shape[1] // 2**20):
+                differences = self._values[first[some]] - self._values[second[some]]
+                parts[some] = sum_squares(differences, self._strata)
+        parts[parts < self.noise] = 0
         return parts
 
 
@@ -132,17 +144,12 @@ def joint_test(estimates: Estimates, *, small_sample: bool) -> Joint:
 
     if len(estimates.raw) > MAX_JOINT_MARKERS:
         return Joint(status=f"no joint test of over {MAX_JOINT_MARKERS} markers")
-    differences = estimates.raw[1:] - estimates.raw[0]
-    parts = []
-    for columns in estimates.strata:
-        contrasts = estimates.values[1:, columns] - estimates.values[0, columns]
-        parts.append(contrasts @ contrasts.T)
-    covariance = np.asarray(sum(parts))
+    differences, parts = estimates.raw - estimates.raw[estimates.base], estimates.covariances
+    covariance = parts.sum(axis=0)
     if np.isnan(covariance).any():
         return Joint(status=TOO_FEW)
     # Scaling first keeps a precise contrast from passing for rounding error beside a noisy one.
-    noise = _ROUNDING * np.vdot(estimates.values[0], estimates.values[0]) + 1e-32
-    scale = np.sqrt(np.where(np.diag(covariance) > noise, np.diag(covariance), 1.0))
+    scale = np.sqrt(np.where(np.diag(covariance) > estimates.noise, np.diag(covariance), 1.0))
     eigenvalues, axes = np.linalg.eigh(covariance / np.outer(scale, scale))
     kept = eigenvalues > 1e-10
     whiten = axes[:, kept] / np.sqrt(eigenvalues[kept]) / scale[:, None]

@@ -5,7 +5,7 @@ from typing import Unpack
 import numpy as np
 
 from .._engine.blocks import start_threads
-from .._engine.deviations import all_deviations
+from .._engine.deviations import all_deviations, products
 from .._input.options import Data, Options, check_size
 from .._input.study import read_study
 from .._kernels.jit import Array
@@ -32,9 +32,10 @@ def delong(y: Data, X: Data, /, **options: Unpack[Options]) -> Delong:
     study = read_study(y, X, options)
     check_size(3 * len(study.markers) ** 2, "the covariance", "pass fewer markers, or use `screen`")
     study = study.complete_rows()
-    deviations = all_deviations(study, start_threads(study))
-    parts = deviations.covariances()
-    covariance = np.asarray(sum(parts))
+    threads = start_threads(study)
+    deviations = all_deviations(study, threads)
+    parts = products(deviations.values, deviations.strata, threads)
+    covariance = parts.sum(axis=0)
     return Delong(
         **describe(study, "AUCs with DeLong's covariance"),
         marker=study.markers.names,

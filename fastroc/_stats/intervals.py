@@ -24,7 +24,7 @@ def hanley_mcneil_variance(auc: Array, m: Array, n: Array) -> Array:
 
 
 def auc_limits(precision: Precision, method: str, confidence: Confidence) -> tuple[Array, Array]:
-    """The standard errors, and the low and high limits. NaN where a class has under two subjects."""
+    """The standard errors and the (low, high) limits. NaN where a class has one subject."""
     auc, variance = precision.auc, precision.variance
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
         if method == "hanley-mcneil":

@@ -1,5 +1,6 @@
 """Tests of no discrimination, as natural logarithms of p so that none underflows."""
 
+import functools
 import math
 
 import numpy as np
@@ -48,8 +49,17 @@ def log_pvalues(block: SortedBlock, precision: Precision, method: str, side: int
         curves = block.curves
         length = max(int(np.diff(curves.spans).max()), saddlepoint.WORK_LENGTH)
         work = block.threads.buffer("saddlepoint", (4, length))
-        saddlepoint.finish_pvalues(curves.tp, curves.fp, curves.spans, summaries, side, work, log_p)
+        m, n = block.cohort.counts
+        known = m + n, _untied_results(m, n, side)
+        saddlepoint.finish_pvalues(
+            curves.tp, curves.fp, curves.spans, summaries, side, *known, work, log_p
+        )
     return log_p
+
+
+@functools.lru_cache(maxsize=4)
+def _untied_results(m: float, n: float, side: int) -> Array:
+    return np.full(int(m * n) + 1 if m * n < 2**17 else 0, np.inf)
 
 
 def variance_test(precision: Precision, side: int, *, guarded: bool) -> Array:

@@ -1,5 +1,6 @@
 """The empirical ROC curve."""
 
+from collections.abc import Callable
 from typing import Any, Unpack
 
 import numpy as np
@@ -53,7 +54,7 @@ def roc(y: Data, x: Data, /, **options: Unpack[Options]) -> Roc:
     block = sort_markers(study, start_threads(study))
     tp, fp = block.curves[0]
     dtype = np.int64 if study.cohort.sample_weight is None else np.float64
-    makers = {
+    makers: dict[str, Callable[[], Any]] = {
         "thresholds": lambda: block.thresholds(0),
         "tp": lambda: tp.astype(dtype),
         "fp": lambda: fp.astype(dtype),

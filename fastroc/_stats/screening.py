@@ -81,7 +81,7 @@ def screen_study(study: Study, request: Request, rng: Seed, threads: Threads) ->
 def _measure(
     block: SortedBlock, request: Request, cells: Cells | None, drawn: Resamples | None
 ) -> dict[str, Array]:
-    """What needs the block's scores. The rest waits for `finish_table`, which does all markers at once."""
+    """What needs the block's scores. `finish_table` does the rest for all markers at once."""
     inference, fields = request.inference, {}
     if block.study.orient:
         block = block.flipped(block.estimate(FULL_AREA)[:, 0] < 0.5)

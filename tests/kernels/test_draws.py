@@ -32,7 +32,7 @@ def test_leading_counts_follow_the_multinomial_law(size):
     cells = [cell for cell in itertools.product(range(4), repeat=3) if sum(cell) <= size]
     law = stats.multinomial(size, [1 / size] * 3 + [1 - 3 / size])
     expected = np.array([law.pmf([*cell, size - sum(cell)]) for cell in cells]) * counts.shape[1]
-    observed = np.array([np.sum((counts.T == cell).all(axis=1)) for cell in cells])
+    observed = np.array([np.sum((cell == counts.T).all(axis=1)) for cell in cells])
     rest = counts.shape[1] - observed.sum(), counts.shape[1] - expected.sum()
     assert stats.chisquare([*observed, rest[0]], [*expected, rest[1]]).pvalue > 0.001
 
