@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 
 # Scores in a block.
 _BLOCK_SIZE = 2**17
-_MAX_WIDTH = 4096
+MAX_WIDTH = 4096
 # Working memory for each score of a block that is ranked and has its curves traced.
 _BYTES_PER_SCORE = 64
 
@@ -147,9 +147,12 @@ def sort_markers(study: Study, threads: Threads, markers: slice | None = None) -
 
 
 def each_block(
-    study: Study, threads: Threads, task: Callable[[SortedBlock], Result], most: int = _MAX_WIDTH
+    study: Study,
+    threads: Threads,
+    task: Callable[[SortedBlock], Result],
+    widths: tuple[int, int] = (1, MAX_WIDTH),
 ) -> Iterator[Result]:
-    """The task's result for each block, in order. A block has at `most` this many markers."""
+    """The task's result for each block, in order. `widths` bounds a block's markers."""
     n_rows, n_markers = len(study.cohort), len(study.markers)
     width = _BLOCK_SIZE // n_rows
     if width < 8:
@@ -157,7 +160,7 @@ def each_block(
         # but leave every thread the same amount of work.
         each, widest = math.ceil(n_markers / threads.available), min(8, 40 * _BLOCK_SIZE // n_rows)
         width = math.ceil(each / math.ceil(each / max(widest, 1)))
-    width = max(1, min(width, most))
+    width = max(1, min(max(width, widths[0]), widths[1], n_markers))
     blocks = [slice(start, min(start + width, n_markers)) for start in range(0, n_markers, width)]
     memory = _BYTES_PER_SCORE * width * n_rows
     return threads.stream(
@@ -169,7 +172,7 @@ def gather_fields(
     study: Study,
     threads: Threads,
     task: Callable[[SortedBlock], dict[str, Array]],
-    most: int = _MAX_WIDTH,
+    widths: tuple[int, int] = (1, MAX_WIDTH),
 ) -> dict[str, Array]:
     """Join the arrays that a task gives for each block, along their first axis: the markers."""
     fields: dict[str, Array] = {}
@@ -177,7 +180,7 @@ def gather_fields(
     def labelled(block: SortedBlock) -> tuple[slice, dict[str, Array]]:
         return block.markers, task(block)
 
-    for markers, values in each_block(study, threads, labelled, most):
+    for markers, values in each_block(study, threads, labelled, widths):
         for name, value in values.items():
             if name not in fields:
                 fields[name] = np.empty((len(study.markers), *value.shape[1:]), value.dtype)

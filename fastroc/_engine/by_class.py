@@ -81,11 +81,9 @@ class ByClass:
         for written in self._threads.map(write, cuts):
             start, stop = stop, stop + written.stop - written.start
             if start < written.start:
-                tp[start:stop], fp[start:stop], key[start:stop] = (
-                    tp[written],
-                    fp[written],
-                    key[written],
-                )
+                tp[start:stop] = tp[written]
+                fp[start:stop] = fp[written]
+                key[start:stop] = key[written]
         spans[0] = 0, stop
         return Curves.whole(tp, fp, spans, key.__getitem__)
 

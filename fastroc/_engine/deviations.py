@@ -27,19 +27,18 @@ class Cells:
     """
 
     def __init__(self, cohort: Cohort) -> None:
-        self.cohort, self.of_slot, self.weight = cohort, None, cohort.weights
+        self.cohort, self.weight = cohort, cohort.weights
+        self.of_slot: Array | None = None
         self.copies = cohort.by_slot(cohort.frequency)
-        n_cases, self.n_mixed, self.size = cohort.case_slots, 0, len(cohort)
+        n_cases, n_mixed, self.size = cohort.case_slots, 0, len(cohort)
         if cohort.cluster is not None:
-            unit_of_slot, strata = cluster_units(cohort)
-            n_cases, self.n_mixed = int(strata[2]), int(strata[2] - strata[1])
-            self.size, self.copies = int(strata[3]) + 2 * self.n_mixed, None
-            unit_of_slot[cohort.case_slots :] += 2 * self.n_mixed
-            self.of_slot = unit_of_slot
-            self.weight = np.bincount(unit_of_slot, cohort.weights, self.size).astype(np.float64)
-        self.classes = slice(0, n_cases), slice(n_cases + self.n_mixed, self.size)
-        first, last = n_cases - self.n_mixed, n_cases + 2 * self.n_mixed
-        self.strata = slice(0, first), slice(first, last), slice(last, self.size)
+            self.of_slot, strata = cluster_units(cohort)
+            n_cases, n_mixed = int(strata[2]), int(strata[2] - strata[1])
+            self.size, self.copies = int(strata[3]) + 2 * n_mixed, None
+            self.of_slot[cohort.case_slots :] += 2 * n_mixed
+            self.weight = np.bincount(self.of_slot, cohort.weights, self.size).astype(np.float64)
+        self.classes: tuple[slice, ...] = slice(0, n_cases), slice(n_cases + n_mixed, self.size)
+        self.mixed = slice(n_cases - n_mixed, n_cases + 2 * n_mixed)
 
     def present(self, block: SortedBlock) -> Array | None:
         """Each cell's weight for each marker, or one row for all. None if every weight is 1."""
@@ -52,16 +51,30 @@ class Cells:
         np.subtract.at(present, (markers, cells), 1.0 if weights is None else weights[slots])
         return np.where(present > 1e-12 * whole, present, 0.0)
 
-    def count(self, present: Array | None, cells: slice, *, effective: bool = False) -> Array:
-        """The units in some cells: their number, or Kish's effective number."""
+    def total(self, present: Array | None) -> Array:
+        """Markers × classes sums over cells."""
         if present is None:
-            return np.array([cells.stop - cells.start], np.float64)
-        weight, copies = present[:, cells], None if self.copies is None else self.copies[cells]
-        if not effective:
-            counts = np.count_nonzero(weight, axis=1) if copies is None else (weight > 0) @ copies
-            return np.asarray(counts, np.float64)
-        squares = np.einsum("ij,ij->i", weight, weight if copies is None else weight / copies)
-        return np.asarray(weight.sum(axis=1) ** 2 / squares)
+            return np.array([[part.stop - part.start for part in self.classes]], np.float64)
+        return np.column_stack([present[:, part].sum(axis=1) for part in self.classes])
+
+    def count(self, present: Array | None) -> Array:
+        """Markers × classes numbers of independent units."""
+        copies = 1.0 if self.copies is None else self.copies
+        return self.total(None if present is None else (present > 0) * copies)
+
+    def effective(self, present: Array | None) -> tuple[Array, Array]:
+        """Like `count`, but Kish's effective numbers: for a mean, and for its variance."""
+        if present is None:
+            return self.total(None), self.total(None)
+        sums = [self.total(present)]
+        for _ in range(2):
+            present = present**2 if self.copies is None else present**2 / self.copies
+            sums.append(self.total(present))
+        return sums[0] ** 2 / sums[1], sums[1] ** 2 / sums[2]
+
+    def sizes(self) -> Array:
+        """The whole cohort's effective numbers of cases and of controls."""
+        return np.asarray(self.effective(None if self.weight is None else self.weight[None])[0][0])
 
 
 def cluster_units(cohort: Cohort) -> tuple[Array, Array]:
@@ -102,7 +115,7 @@ class Deviations:
 def products(values: Array, strata: tuple[slice, ...], threads: Threads) -> Array:
     """Strata × rows × rows sums of products, which for deviations are the parts of a covariance."""
     if len(values) > _FEW_ROWS:
-        return np.stack([values[:, columns] @ values[:, columns].T for columns in strata])
+        return np.asarray([np.inner(values[:, part], values[:, part]) for part in strata], float)
 
     def multiply(piece: tuple[int, int]) -> Array:
         (stratum, start), out = piece, np.zeros((len(strata), len(values), len(values)))
@@ -114,7 +127,8 @@ def products(values: Array, strata: tuple[slice, ...], threads: Threads) -> Arra
         for at, part in enumerate(strata)
         for start in range(part.start, part.stop, LONG)
     ]
-    return np.asarray(sum((threads.map if values.size > 16 * LONG else map)(multiply, pieces)))
+    run = threads.map if values.size > 16 * LONG else map
+    return np.asarray(sum(run(multiply, pieces)))
 
 
 def sum_squares(values: Array, strata: tuple[slice, ...]) -> Array:
@@ -134,52 +148,34 @@ def block_deviations(block: SortedBlock, cells: Cells, values: Array) -> Deviati
     values[:] = 0
     at_zero, present = np.empty((len(block), 2)), cells.present(block)
     add_placements(*block.ranking.walk(block.cohort), cells.of_slot, values, at_zero)
+    units, totals, pairs = cells.count(present), cells.total(present), []
     with np.errstate(invalid="ignore", divide="ignore"):
-        units = [cells.count(present, part) for part in cells.classes]
-        totals = (
-            units if present is None else [present[:, part].sum(axis=1) for part in cells.classes]
-        )
-        pairs = []
-        for side, (part, total) in enumerate(zip(cells.classes, totals, strict=True)):
+        # A case lowers the AUC by the controls ahead of it, and a control raises it likewise.
+        scales = np.sqrt(units / (units - 1)) / totals.prod(axis=1, keepdims=True) * [-1, 1]
+        for side, part in enumerate(cells.classes):
             own = values[:, part]
             placed = own.sum(axis=1)
-            pairs.append(np.maximum(placed + total * at_zero[:, side], 0.0))
-            mean = (placed / total)[:, None]
+            pairs.append(np.maximum(placed + totals[:, side] * at_zero[:, side], 0.0))
+            mean = (placed / totals[:, side])[:, None]
             own -= mean if present is None else mean * present[:, part]
-            # A case lowers the AUC by the controls ahead of it.
-            own *= (
-                np.sqrt(units[side] / (units[side] - 1)) / (totals[0] * totals[1]) * (2 * side - 1)
-            )[:, None]
+            own *= scales[:, side, None]
         if cells.copies is not None:
             values /= np.sqrt(cells.copies)
-        in_strata = [
-            cells.strata[0],
-            slice(cells.strata[1].start, cells.classes[0].stop),
-            cells.strata[2],
-        ]
-        if cells.n_mixed:
-            _combine_classes(values, cells, present, units)
-        used = [index for index, part in enumerate(in_strata) if part.stop > part.start]
-        df = np.array(
-            [cells.count(present, in_strata[index], effective=True) - 1 for index in used]
-        ).T
-        if block.cohort.sample_weight is not None:
-            units = [cells.count(present, part, effective=True) for part in cells.classes]
-    strata = tuple(cells.strata[index] for index in used)
-    return Deviations(
-        share_won(pairs[1], pairs[0]), values, strata, np.fmax(df, 1.0), np.array(units).T
-    )
+        (effective, for_variance), strata = cells.effective(present), cells.classes
+        df = np.fmax(for_variance - 1, 1.0)
+        if present is not None and cells.mixed.stop > cells.mixed.start:
+            _combine_classes(values[:, cells.mixed], present[:, cells.mixed], units)
+            strata, df = (slice(0, cells.size),), df.min(axis=1, keepdims=True)
+    sizes = units if block.cohort.sample_weight is None else effective
+    return Deviations(share_won(pairs[1], pairs[0]), values, strata, df, sizes)
 
 
-def _combine_classes(
-    values: Array, cells: Cells, present: Array | None, units: list[Array]
-) -> None:
+def _combine_classes(mixed: Array, present: Array, units: Array) -> None:
     """Turn c1 Σa² + c0 Σb² + 2c Σab into squares: c Σ(a + b)² + (c1 - c) Σa² + (c0 - c) Σb²."""
-    assert present is not None
-    cases, both, controls = np.split(values[:, cells.strata[1]], 3, axis=1)
-    case_weight, _, control_weight = np.split(present[:, cells.strata[1]], 3, axis=1)
-    clusters = units[0] + units[1] - np.count_nonzero(case_weight * control_weight, axis=1)
-    for own, count in (cases, units[0]), (controls, units[1]):
+    cases, both, controls = np.split(mixed, 3, axis=1)
+    case_weight, _, control_weight = np.split(present, 3, axis=1)
+    clusters = units.sum(axis=1) - np.count_nonzero(case_weight * control_weight, axis=1)
+    for own, count in zip((cases, controls), units.T, strict=True):
         kept = (clusters / (clusters - 1) * (count - 1) / count)[:, None]
         both += own * np.sqrt(kept)
         own *= np.sqrt(np.maximum(1 - kept, 0.0))

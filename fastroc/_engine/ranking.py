@@ -46,10 +46,8 @@ class Ranking:
     def curves(self, cohort: Cohort, threads: Threads) -> Curves:
         shape = (len(self.slots) + 2 * len(self),)
         tp, fp = threads.buffer("curves tp", shape), threads.buffer("curves fp", shape)
-        last, spans = (
-            threads.buffer("curves last", shape, np.intp),
-            np.empty((len(self), 2), np.intp),
-        )
+        last = threads.buffer("curves last", shape, np.intp)
+        spans = np.empty((len(self), 2), np.intp)
         trace_curves(*self.walk(cohort), tp, fp, last, spans)
         weighted = cohort.weights is not None
         return Curves.whole(tp, fp, spans, lambda points: self.key_at(last[points]), weighted)
@@ -71,10 +69,8 @@ def rank_sparse(
 ) -> Ranking:
     """Rank the non-zero scores of CSC columns. Zeros stay one unlisted tie group."""
     shape = (int(scores.indptr[-1] - scores.indptr[0]),)
-    keys, slots = (
-        threads.buffer("ranking keys", shape),
-        threads.buffer("key slots", shape, np.uint32),
-    )
+    keys = threads.buffer("ranking keys", shape)
+    slots = threads.buffer("key slots", shape, np.uint32)
     offsets = np.empty(scores.shape[1] + 1, np.intp)
     gather_sparse(
         scores.data,

@@ -11,7 +11,7 @@ from .._kernels import sweep
 from .._kernels.draws import STREAMS
 from .._kernels.jit import Array
 from .._kernels.lanes import LANES
-from .blocks import lazy
+from .blocks import MAX_WIDTH, lazy
 from .ranking import Ranking
 from .samplers import Sampler
 from .threads import Threads
@@ -22,6 +22,9 @@ Result = TypeVar("Result")
 _TASK_SIZE = 2**19
 # Tiles are drawn once for all blocks of markers if they fit in this, and otherwise for each.
 _KEPT_BYTES = 2**27
+_FEW_MARKERS = 16
+_WIDE_BLOCK = 2**21
+_REPLICATES_PER_BLOCK = 2**19
 
 
 class Resamples:
@@ -37,19 +40,27 @@ class Resamples:
         self._tile_bytes = sampler.n_units * LANES * np.dtype(self._dtype).itemsize
         self._kept: Array | None = None
 
-    def keep(self) -> "Resamples":
-        """Draw the tiles now for repeated use, if they are small enough."""
-        if self.n_tiles * self._tile_bytes <= _KEPT_BYTES:
-            self._kept = self.tiles(range(self.n_tiles), "kept tiles")
-        return self
+    def share(self, n_markers: int) -> tuple[int, int]:
+        """Get ready to score many markers, and return the least and most to put in a block."""
+        most = min(MAX_WIDTH, _REPLICATES_PER_BLOCK // self.count)
+        if n_markers < _FEW_MARKERS or self.n_tiles * self._tile_bytes > _KEPT_BYTES:
+            # Each block will draw the tiles anew, which wide blocks make up for.
+            return max(2, _WIDE_BLOCK // self.sampler.n_slots), max(2, most)
+        kept = self._room("kept tiles", self.n_tiles)
+        self.in_batches(lambda batch: self._draw(batch, kept[batch.start : batch.stop]), 0)
+        self._kept = kept
+        return 1, most
 
-    def tiles(self, indexes: range, buffer: str = "tiles") -> Array:
+    def tiles(self, batch: range) -> Array:
         if self._kept is not None:
-            return self._kept[indexes.start : indexes.stop]
-        tiles = self.threads.buffer(
-            buffer, (len(indexes), self.sampler.n_units, LANES), self._dtype
-        )
-        for index, tile in zip(indexes, tiles, strict=True):
+            return self._kept[batch.start : batch.stop]
+        return self._draw(batch, self._room("tiles", len(batch)))
+
+    def _room(self, name: str, n_tiles: int) -> Array:
+        return self.threads.buffer(name, (n_tiles, self.sampler.n_units, LANES), self._dtype)
+
+    def _draw(self, batch: range, tiles: Array) -> Array:
+        for index, tile in zip(batch, tiles, strict=True):
             self.sampler.draw(self._seeds[index], tile, self.threads)
         return tiles
 

@@ -48,27 +48,49 @@ def newcombe(auc: Array, sizes: Array, z: float, out: Array) -> None:
 
 
 @jit
+def bounding_ranks(rate: float, size: float, z: float) -> tuple[float, float]:
+    """The fractional ranks, from 0 to size + 1, of the subjects that bound a class's quantile."""
+    count, spread = size * rate, z * math.sqrt(size * rate * (1 - rate))
+    # Cornish and Fisher's binomial quantiles, which hold until they turn back near the ends.
+    centre = count + 0.5 + (z * z - 1) * (1 - 2 * rate) / 6
+    low = max(centre - spread, 0.0) if count > z * z / 4 else 0.0
+    high = min(centre + spread, size + 1) if size - count > z * z / 4 else size + 1
+    return low, high
+
+
+@jit
+def _value_at_rank(tp: Array, fp: Array, rank: float, size: float, by_cases: bool) -> float:
+    """The curve's value at a control of fractional rank, or else at a case.
+
+    Beyond its outermost subject a class says nothing, so there the value runs out to 0 or 1.
+    """
+    value, whole = 0.0, np.floor(rank)
+    for nearby, weight in ((whole, 1 + whole - rank), (whole + 1, rank - whole)):
+        if 1 <= nearby <= size:
+            value += weight * value_at(tp, fp, (nearby - 0.5) / size, by_cases)[1]
+        elif (nearby < 1) == by_cases:
+            value += weight
+    return value
+
+
+@jit
 def point_margins(
     tp: Array, fp: Array, rate: float, by_cases: bool, sizes: Array, z: float
 ) -> tuple[float, float]:
     """How far below and above the curve the limits lie, at an FPR or else a TPR.
 
-    Wilson's limits for the value, and the curve at Wilson's limits for the rate, are combined by
-    recovering their variances (Zou and Donner 2008).
+    Wilson's limits for the value, and the values at the ranks that bound the threshold, are
+    combined by recovering their variances (Zou and Donner 2008).
     """
     along, across = (sizes[0], sizes[1]) if by_cases else (sizes[1], sizes[0])
-    value = value_at(tp, fp, rate, by_cases)[1]
+    value, along = value_at(tp, fp, rate, by_cases)[1], np.rint(along)
     low, high = wilson(value, across, z)
-    lesser, greater = wilson(rate, along, z)
-    worse, better = (greater, lesser) if by_cases else (lesser, greater)
-    # Beyond its outermost subject a class says nothing, so the limits fan out to 0 and 1.
-    inside_worse = min(1.0, along * (1 - worse if by_cases else worse))
-    inside_better = min(1.0, along * (better if by_cases else 1 - better))
-    shifted_low = value_at(tp, fp, worse, by_cases)[1] * inside_worse
-    shifted_high = 1 - (1 - value_at(tp, fp, better, by_cases)[1]) * inside_better
+    early, late = bounding_ranks(rate, along, z)
+    first = _value_at_rank(tp, fp, early, along, by_cases)
+    second = _value_at_rank(tp, fp, late, along, by_cases)
     return (
-        min(value, math.hypot(value - low, value - shifted_low)),
-        min(1 - value, math.hypot(high - value, shifted_high - value)),
+        min(value, math.hypot(value - low, value - min(first, second, value))),
+        min(1 - value, math.hypot(high - value, max(first, second, value) - value)),
     )
 
 

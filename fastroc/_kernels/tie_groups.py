@@ -114,10 +114,8 @@ def add_placements(
             of_case, of_control = controls + tied_controls / 2, cases + tied_cases / 2
             while position < finish:
                 as_case, as_control = _weigh(slots, marks, weights, position)
-                slot, placement = (
-                    slots[unsigned(position)],
-                    as_case * of_case + as_control * of_control,
-                )
+                slot = slots[unsigned(position)]
+                placement = as_case * of_case + as_control * of_control
                 if cell_of_slot is None:
                     out[slot] = placement
                 else:

@@ -1,12 +1,13 @@
 """The bootstrap of one marker's area, partial area or points."""
 
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 
 from .._engine.blocks import SortedBlock, sort_markers, start_threads
 from .._engine.curves import read_points
 from .._engine.precision import Precision, design_cells, measure_precision
+from .._engine.ranking import Ranking
 from .._engine.resampling import Resamples
 from .._engine.samplers import sample_one_marker
 from .._input.options import (
@@ -25,7 +26,7 @@ from .._input.statistic import Range, Scale, Statistic, StatisticName, read_stat
 from .._input.study import read_marker
 from .._kernels.jit import Array
 from .._kernels.ranking import OPENS_TIE
-from .._kernels.score_limits import wilson
+from .._kernels.score_limits import bounding_ranks
 from .auc_ci import TOO_FEW
 from .bootstrap_limits import (
     BOOTSTRAP_METHODS,
@@ -88,40 +89,24 @@ def bootstrap(
     gives the same result for any number of `workers`.
     """
     wanted = read_statistic(statistic, fpr_range, tpr_range, scale, at)
-    confidence, count = (
-        Confidence.read(confidence_level, alternative),
-        resamples("n_resamples", n_resamples),
-    )
+    confidence = Confidence.read(confidence_level, alternative)
+    count = resamples("n_resamples", n_resamples)
     choice("ci_method", ci_method, BOOTSTRAP_METHODS)
-    check_size(
-        4 * count * wanted.size, "the replicates", "lower `n_resamples` or pass fewer points"
-    )
+    flag("stratified", stratified)
     study = read_marker(y, x, options)
     block = sort_markers(study, start_threads(study))
-    sampler, ranking = sample_one_marker(block, wanted, flag("stratified", stratified))
-    raw, positions = Resamples(sampler, count, rng, block.threads).replicates(ranking, wanted)
-
-    precision, estimates = (
-        measure_precision(block, design_cells(study.cohort)),
-        block.estimate(wanted)[0],
-    )
-    replicates, drawn = wanted.scaled(raw[0]), ~np.isnan(raw[0, 0])
-    limits = bootstrap_limits(
-        block.curves, precision, wanted, estimates, raw[0], ci_method, confidence
-    )
-    status = TOO_FEW if np.isnan(precision.variance[0]) else OK
-    if np.count_nonzero(drawn) < 2:
-        status, limits[:] = "under two resamples held both classes", np.nan
+    run = resample_marker(block, wanted, ci_method, stratified, count, confidence, rng)
+    precision, estimates, limits, status = run.precision, run.estimates, run.limits, run.status
+    replicates, drawn = wanted.scaled(run.replicates), ~np.isnan(run.replicates[0])
     se = replicates[:, drawn].std(axis=1, ddof=1) if status == OK else limits[0]
     low, high = wanted.scaled(limits)
     fields = {"estimate": wanted.scaled(estimates), "se": se, "low": low, "high": high}
     if wanted.is_area:
         fields["acceleration"] = acceleration(block.curves, precision, wanted, estimates)
     else:
-        points = np.concatenate([[0], np.cumsum(ranking.marks // OPENS_TIE, dtype=np.intp)])[
-            positions[0][:, drawn]
-        ]
-        guarded = few_counts(precision, wanted, estimates) & (ci_method == "auto")
+        opened = np.cumsum(run.ranking.marks // OPENS_TIE, dtype=np.intp)
+        points = np.r_[0, opened][run.positions[0][:, drawn]]
+        guarded = few_counts(wanted, estimates, *precision.sizes.T) & (ci_method == "auto")
         fields["at"] = np.atleast_1d(np.asarray(at, np.float64))
         fields |= _thresholds(block, precision, wanted, points, guarded, confidence.level)
     if not np.ndim(at):
@@ -139,6 +124,43 @@ def bootstrap(
         n_dropped=count - int(np.count_nonzero(drawn)),
         status=status,
     )
+
+
+class Resampled(NamedTuple):
+    """Raw values with a row for each statistic, and the positions of points in `ranking`."""
+
+    precision: Precision
+    estimates: Array
+    replicates: Array
+    limits: Array
+    status: str
+    ranking: Ranking
+    positions: Array
+
+
+def resample_marker(
+    block: SortedBlock,
+    statistic: Statistic,
+    method: str,
+    stratified: bool,
+    count: int,
+    confidence: Confidence,
+    rng: Seed,
+) -> Resampled:
+    check_size(
+        6 * count * statistic.size, "the replicates", "lower `n_resamples` or pass fewer points"
+    )
+    sampler, ranking = sample_one_marker(block, statistic, stratified)
+    (raw,), positions = Resamples(sampler, count, rng, block.threads).replicates(ranking, statistic)
+    precision = measure_precision(block, design_cells(block.cohort))
+    estimates = block.estimate(statistic)[0]
+    limits = bootstrap_limits(
+        block.curves, precision, statistic, estimates, raw.copy(), method, confidence
+    )
+    status = TOO_FEW if np.isnan(precision.variance[0]) else OK
+    if np.count_nonzero(~np.isnan(raw[0])) < 2:
+        status, limits[:] = "under two resamples held both classes", np.nan
+    return Resampled(precision, estimates, raw, limits, status, ranking, positions)
 
 
 def _thresholds(
@@ -169,12 +191,12 @@ def _thresholds(
     if resampled.size:
         strict = attaining(np.quantile(resampled, confidence.tail, axis=1, method="lower"))
         lenient = attaining(np.quantile(resampled, 1 - confidence.tail, axis=1, method="higher"))
-    lesser, greater = np.array([wilson(rate, size, confidence.z) for rate in points.limits]).T
-    lesser, greater = lesser - 1 / size, greater + 1 / size
+    ranks = np.array([bounding_ranks(rate, size, confidence.z) for rate in points.limits]).T
+    lesser, greater = (np.floor(ranks[0]) - 0.5) / size, (np.ceil(ranks[1]) + 0.5) / size
     strict = np.where(guarded, np.minimum(strict, at_rates(lesser) * (lesser > 0)), strict)
     lenient = np.where(guarded, np.maximum(lenient, at_rates(greater)), lenient)
     limits = [block.thresholds(0, lenient), block.thresholds(0, strict)]
-    limits[0][guarded & (greater >= 1)] = block.signs[0] * np.inf
+    limits[0][guarded & (ranks[1] > size)] = block.signs[0] * np.inf
     limits[1][strict == 0] = -block.signs[0] * np.inf
     low, high = limits if block.signs[0] < 0 else limits[::-1]
     return {

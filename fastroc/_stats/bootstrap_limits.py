@@ -108,15 +108,24 @@ def acceleration(
         return np.where(variance > 1e-30, (third / sizes**2).sum(axis=1) / (6 * variance**1.5), 0.0)
 
 
-def few_counts(precision: Precision, statistic: Statistic, estimates: Array) -> Array:
-    """Where a partial area or a point rests on too few subjects for resampling to be trusted."""
-    cases, controls = precision.sizes.T
-    along, across = (cases, controls) if statistic.by_cases else (controls, cases)
+def few_counts(statistic: Statistic, estimates: Array, cases: Array, controls: Array) -> Array:
+    """Where an estimate rests on too few subjects for its variance or resamples to be trusted."""
+    if statistic.is_full_area:
+        return np.asarray(misranked(estimates, np.minimum(cases, controls)) < FEW)
+    informative = misranked(estimates / statistic.most, controls if statistic.by_cases else cases)
+    return np.asarray(np.minimum(_in_range(statistic, cases, controls), informative) < 4 * FEW)
+
+
+def _in_range(statistic: Statistic, cases: Array, controls: Array) -> Array:
+    """How many subjects set a statistic's thresholds."""
     low, high = statistic.range if statistic.is_area else (statistic.limits, statistic.limits)
-    fewest = np.minimum(
-        along * np.minimum(high, 1 - low), misranked(estimates / statistic.most, across)
-    )
-    return np.asarray((fewest < 2 * FEW) | precision.is_thin)
+    return np.asarray((cases if statistic.by_cases else controls) * np.minimum(high, 1 - low))
+
+
+def bootstrap_df(statistic: Statistic, sizes: Array) -> Array:
+    """Cautious degrees of freedom for a bootstrap variance, from effective (cases, controls)."""
+    df = np.minimum(sizes.min() - 1, 1 + _in_range(statistic, *sizes))
+    return np.maximum(np.atleast_1d(df), 1.0)
 
 
 def _guard(
@@ -131,7 +140,7 @@ def _guard(
     if statistic.is_full_area:
         widen_to_newcombe(limits, precision, precision.is_doubtful | flat, confidence)
         return
-    where = few_counts(precision, statistic, estimates) | flat
+    where = few_counts(statistic, estimates, *precision.sizes.T) | precision.is_thin | flat
     rows = np.flatnonzero(where)
     if statistic.is_area:
         markers, ranges = rows, np.tile(statistic.range, (len(rows), 1))

@@ -1,16 +1,22 @@
 """Compare markers that were measured on the same subjects."""
 
 from collections.abc import Hashable
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
-from .._engine.blocks import start_threads
-from .._engine.deviations import all_deviations
-from .._input.options import Alternative, Data, Options, Seed
+from .._engine.blocks import SortedBlock, gather_fields, start_threads
+from .._engine.deviations import Cells, all_deviations
+from .._engine.resampling import Resamples
+from .._engine.samplers import Sampler
+from .._engine.threads import Threads
+from .._input.options import Alternative, Data, Options, Seed, check_size, generator
 from .._input.statistic import Range, Scale, StatisticName, read_statistic
-from .._input.study import read_study
-from .comparison import Adjustment, Comparison, Method, read_plan
+from .._input.study import Study, read_study
+from .._kernels.jit import Array
+from . import venkatraman
+from .bootstrap_limits import bootstrap_df
+from .comparison import Adjustment, Comparison, Method, Plan, read_plan
 from .contrasts import Estimates
 from .result import describe
 
@@ -60,9 +66,50 @@ def compare(
     )
     study = study.complete_rows()
     threads = start_threads(study)
-    deviations = all_deviations(study, threads)
-    sizes = np.full(len(deviations.auc), deviations.sizes.min())
-    errors = deviations.values, deviations.strata, deviations.df[0]
-    estimates = Estimates(wanted, deviations.auc, sizes, errors, plan.second[-1], threads)
-    fields = plan.test(estimates, np.inf if plan.method == "delong" else None)
+    if plan.method == "venkatraman":
+        fields = _permute(study, plan, generator(rng), threads)
+    elif plan.method == "bootstrap":
+        fields = plan.test(_resample(study, plan, rng, threads))
+    else:
+        deviations = all_deviations(study, threads)
+        sizes = np.full(len(deviations.auc), deviations.sizes.min())
+        errors = deviations.values, deviations.strata, deviations.df[0]
+        estimates = Estimates(wanted, deviations.auc, sizes, errors, plan.second[-1], threads)
+        fields = plan.test(estimates, np.inf if plan.method == "delong" else None)
     return Comparison(**describe(study, plan.describe("Paired")), **fields)
+
+
+def _resample(study: Study, plan: Plan, rng: Seed, threads: Threads) -> Estimates:
+    """Errors from resamples that the markers share."""
+    drawn = Resamples(Sampler.of(study.cohort), plan.n_resamples, rng, threads)
+
+    def measure(block: SortedBlock) -> dict[str, Array]:
+        replicates = drawn.replicates(block.ranking, plan.statistic)[0][:, 0]
+        return {"replicates": replicates, "raw": block.estimate(plan.statistic)[:, 0]}
+
+    fields = gather_fields(study, threads, measure, drawn.share(len(study.markers)))
+    values, classes = fields["replicates"], Cells(study.cohort).sizes()
+    values -= values[:, :1]
+    values -= values.mean(axis=1, keepdims=True)
+    values /= np.sqrt(plan.n_resamples - 1) if classes.min() > 1 else np.nan
+    errors = values, (slice(0, plan.n_resamples),), bootstrap_df(plan.statistic, classes)
+    sizes = np.full(len(values), classes.min())
+    return Estimates(plan.statistic, fields["raw"], sizes, errors, plan.second[-1], threads)
+
+
+def _permute(
+    study: Study, plan: Plan, rng: np.random.Generator, threads: Threads
+) -> dict[str, Any]:
+    venkatraman.check_permutable(study.cohort)
+    m, n = map(int, study.cohort.counts)
+    check_size(len(study.markers) * (m + n), "the markers' ranks", "pass fewer markers")
+
+    def measure(block: SortedBlock) -> dict[str, Array]:
+        return {
+            "groups": venkatraman.tie_groups(block),
+            "auc": block.estimate(plan.statistic)[:, 0],
+        }
+
+    fields = gather_fields(study, threads, measure)
+    test = venkatraman.paired_test(fields["groups"], m)
+    return venkatraman.permutation_fields(plan, test, fields["auc"], m + n, rng, threads)

@@ -126,10 +126,8 @@ def read_plan(
     confidence_level: object,
     alternative: object,
 ) -> Plan:
-    confidence, method = (
-        Confidence.read(confidence_level, alternative),
-        choice("method", method, _METHODS),
-    )
+    confidence = Confidence.read(confidence_level, alternative)
+    method = choice("method", method, _METHODS)
     if statistic.size > 1:
         raise ValueError(f"`at` has {statistic.size} points; compare at one point at a time")
     if not statistic.is_full_area:

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from .._engine.deviations import products, satterthwaite, sum_squares
-from .._engine.precision import FEW, misranked
+from .._engine.precision import misranked
 from .._engine.threads import Threads
 from .._input.options import Confidence
 from .._input.statistic import Statistic
 from .._kernels.jit import Array
 from .auc_ci import TOO_FEW
+from .bootstrap_limits import few_counts
 from .pvalues import log_t_pvalues
 from .result import OK, Record, first_reason, record
 
@@ -89,9 +90,9 @@ def pair_tests(
 ) -> dict[str, Any]:
     """The columns of a table of pairs, on Satterthwaite's degrees of freedom unless given `df`.
 
-    Where few subjects are misranked, a sample can miss the ones who would make the difference
-    larger. So unless `df` is given, the variance there grows with how much further from zero than
-    the estimate the hypothesised difference is, as a binomial variance does.
+    A small sample can miss the few subjects whom a marker misranks, and then understates the
+    variance. So unless `df` is given, the variance there behaves like a binomial one: it is at least
+    proportional to the difference, and grows for hypotheses further from zero than the estimate.
     """
     from scipy import special
 
@@ -101,26 +102,26 @@ def pair_tests(
     difference = (raw[first] - raw[second]) * stretch
     difference[np.abs(difference) < 1e-15 * span] = 0
     parts = estimates.difference_variances(first, second)
-    variance, growth = parts.sum(axis=1) * stretch**2, np.zeros(len(first))
+    size, variance = np.abs(difference), parts.sum(axis=1) * stretch**2
+    growth = floor = np.zeros(len(first))
     if df is None:
         df = satterthwaite(parts, estimates.df)
-        few = misranked(raw / statistic.most, estimates.sizes) < FEW
-        sizes = np.minimum(estimates.sizes[first], estimates.sizes[second])
-        per_subject = span * (0.5 if statistic.is_full_area else 1.0)
-        growth = np.where(few[first] | few[second] | (variance == 0), per_subject / sizes, 0.0)
+        growth, floor = span * _binomial_slopes(estimates, first, second, variance == 0)
     df = np.where(np.isnan(variance), np.nan, df)
     untestable = (variance == 0) & ((difference != 0) | ((margin > 0) & (growth == 0)))
 
-    size, usable = np.abs(difference), np.where(untestable, np.nan, variance)
+    usable = np.where(untestable, np.nan, variance)
+    floored = np.maximum(usable, floor * size)
     with np.errstate(invalid="ignore", divide="ignore"):
-        null_variance = usable + growth * np.maximum(margin - size, 0.0)
+        null_variance = floored + growth * np.maximum(margin - size, 0.0)
         t = (difference + confidence.side * margin) / np.sqrt(null_variance)
         same = (usable == 0) & (margin == 0)
         t[same] = 0
         pvalue = np.where(same, 1.0, np.exp(log_t_pvalues(t, df, confidence.side)))
 
+        # The limits are the hypotheses that this test just rejects.
         critical = -special.stdtrit(df, confidence.tail)
-        plain, extra = critical * np.sqrt(usable), critical**2 * growth / 2
+        plain, extra = critical * np.sqrt(floored), critical**2 * growth / 2
         away = extra + np.hypot(extra, plain)
         across = extra + np.sqrt(extra**2 + plain**2 - 4 * extra * size)
         toward = np.where((plain >= size) & (across >= 2 * size), across, plain)
@@ -136,6 +137,19 @@ def pair_tests(
         "pvalue": pvalue,
         "status": first_reason({TOO_FEW: np.isnan(variance), _NO_VARIANCE: untestable}),
     }
+
+
+def _binomial_slopes(estimates: Estimates, first: Array, second: Array, flat: Array) -> Array:
+    """The variance for each unit of difference: beyond the estimate, and as a floor up to it.
+
+    One overlooked subject moves a point by 1 / size, and on average moves an AUC by half that.
+    """
+    statistic, sizes = estimates.statistic, estimates.sizes
+    few = very_few = few_counts(statistic, estimates.raw, sizes, sizes)
+    slope = 1 / np.minimum(sizes[first], sizes[second])
+    if statistic.is_full_area:
+        very_few, slope = misranked(estimates.raw, sizes) < 2, slope / 2
+    return np.asarray([few[first] | few[second] | flat, very_few[first] | very_few[second]] * slope)
 
 
 def joint_test(estimates: Estimates, *, small_sample: bool) -> Joint:
@@ -166,6 +180,9 @@ def joint_test(estimates: Estimates, *, small_sample: bool) -> Joint:
     shares = [whiten.T @ part @ whiten for part in parts]
     terms = np.array([np.vdot(share, share) + np.trace(share) ** 2 for share in shares])
     nu = float((rank + rank**2) / np.sum(terms / estimates.df))
+    if 2 * rank > estimates.df.min():
+        # A class too small to span the contrasts seems to matter less than it does.
+        nu = min(nu, float(satterthwaite(parts.trace(axis1=1, axis2=2), estimates.df)))
     remaining = nu - rank + 1
     if remaining < 1 - 1e-9:
         return Joint(df=rank, status="no joint test: too few subjects for this many markers")

@@ -125,9 +125,8 @@ class Result(Record):
             least, most = np.min(counts), np.max(counts)
             return f"{least:,}" if least == most else f"{least:,} to {most:,}"
 
-        subjects = (
-            f"{span(self.n_cases)} cases ({self.pos_label!r}), {span(self.n_controls)} controls"
-        )
+        label = "" if self.pos_label is None else f" ({_to_plain(self.pos_label)!r})"
+        subjects = f"{span(self.n_cases)} cases{label}, {span(self.n_controls)} controls"
         omitted = f", {self.n_omitted:,} omitted" if self.n_omitted else ""
         direction = (
             f"{self.direction} scores indicate cases"

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.blocks import SortedBlock, gather_fields
+from .._engine.blocks import MAX_WIDTH, SortedBlock, gather_fields
 from .._engine.deviations import Cells
 from .._engine.precision import Precision, design_cells, measure_precision
 from .._engine.resampling import Resamples
@@ -20,9 +20,6 @@ from .auc_ci import Inference
 from .bootstrap_limits import bootstrap_limits, describe_method
 from .pvalues import log_pvalues
 from .result import directions
-
-# Replicates held for one block of markers.
-REPLICATES_PER_BLOCK = 2**19
 
 
 @dataclass(frozen=True)
@@ -70,10 +67,10 @@ def screen_study(study: Study, request: Request, rng: Seed, threads: Threads) ->
     """The columns of a screen."""
     cells, drawn = design_cells(study.cohort), None
     if request.n_resamples:
-        drawn = Resamples(Sampler.of(study.cohort), request.n_resamples, rng, threads).keep()
-    most = REPLICATES_PER_BLOCK // max(request.n_resamples, 1)
+        drawn = Resamples(Sampler.of(study.cohort), request.n_resamples, rng, threads)
+    widths = drawn.share(len(study.markers)) if drawn else (1, MAX_WIDTH)
     measured = gather_fields(
-        study, threads, lambda block: _measure(block, request, cells, drawn), most
+        study, threads, lambda block: _measure(block, request, cells, drawn), widths
     )
     return finish_table(measured, request)
 
@@ -95,10 +92,8 @@ def _measure(
     areas = {"bootstrap": (FULL_AREA, precision.auc)}
     if request.partial is not None:
         raw = block.estimate(request.partial)[:, 0]
-        areas["partial"], fields["partial_auc"] = (
-            (request.partial, raw),
-            request.partial.scaled(raw),
-        )
+        areas["partial"] = (request.partial, raw)
+        fields["partial_auc"] = request.partial.scaled(raw)
     if drawn and ranking:
         for name, (area, raw) in areas.items():
             replicates = drawn.replicates(ranking, area)[0][:, 0]

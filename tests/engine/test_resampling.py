@@ -24,7 +24,7 @@ DESIGNS = {
 def check_replicates(y, X, given, options, stratified):
     study = read_study(y, given, options | {"nan_policy": "omit"})
     threads, sampler = start_threads(study), Sampler.of(study.cohort, stratified)
-    drawn, ranking = Resamples(sampler, 70, 0, threads).keep(), sort_markers(study, threads).ranking
+    drawn, ranking = Resamples(sampler, 70, 0, threads), sort_markers(study, threads).ranking
     units, _, weights = drawn.subjects(np.argsort(study.cohort.order), None)
     counts = np.hstack(drawn.tiles(range(2)))[units].T * (1.0 if weights is None else weights)
     oracles = [

@@ -37,10 +37,8 @@ def test_mean_and_variance_on_a_large_sample(kind, prevalence):
     rng = np.random.default_rng(1)
     y = rng.permutation(6000) < 6000 * prevalence
     x = scores(rng, y, kind)
-    result, variance = (
-        fastroc.bootstrap(y, x, n_resamples=40_000, rng=2),
-        naive.bootstrap_variance(y, x),
-    )
+    result = fastroc.bootstrap(y, x, n_resamples=40_000, rng=2)
+    variance = naive.bootstrap_variance(y, x)
     assert result.replicates.mean() == pytest.approx(
         result.estimate, abs=4 * (variance / 40_000) ** 0.5
     )
@@ -117,3 +115,53 @@ def test_a_seed_gives_the_same_bits_for_any_workers():
         for seed, workers in ((1, 1), (1, 8), (2, 8))
     )
     assert first == second != other
+
+
+@each_kind
+@pytest.mark.parametrize("name", ["sensitivity", "specificity"])
+def test_points_and_their_thresholds(kind, name):
+    at = [0.9, 0.5, 1, 0]
+    for _, y, x in samples(kind, count=5):
+        result = fastroc.bootstrap(y, x, name, at=at, n_resamples=128, rng=0)
+        assert result.replicates.shape == (128, 4)
+        assert result.estimate == close([naive.point(y, x, name, each) for each in at])
+        assert (
+            (result.low <= result.estimate)
+            & (result.estimate <= result.high)
+            & (result.low < result.high)
+        ).all()
+        thresholds, fpr, tpr = naive.curve(y, x)
+        thresholds = np.r_[np.nan if np.inf in x else np.inf, thresholds]
+        for index, each in enumerate(at):
+            met = thresholds[(1 - fpr if name == "sensitivity" else tpr) >= each - 1e-12]
+            assert result.threshold[index] == close(met[-1 if name == "sensitivity" else 0])
+        assert not (result.threshold_low > result.threshold).any()
+        assert not (result.threshold_high < result.threshold).any()
+        mirrored = fastroc.bootstrap(y, -x, name, at=at, n_resamples=128, rng=0, direction="lower")
+        assert mirrored.threshold_low == close(-result.threshold_high)
+
+
+@pytest.mark.parametrize("size", [15, 300])
+def test_threshold_intervals_hold_the_true_quantile(size):
+    rng, y = np.random.default_rng(6), np.arange(2 * size) < size
+    results = [
+        fastroc.bootstrap(y, scores(rng, y, "normal"), "sensitivity", at=0.9, rng=rng)
+        for _ in range(300)
+    ]
+    assert (
+        np.mean([r.threshold_low <= stats.norm.ppf(0.9) <= r.threshold_high for r in results])
+        > 0.91
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options"),
+    [
+        (["sensitivity"], {}),
+        (["auc"], {"at": 0.9}),
+        (["specificity"], {"at": 0.9, "fpr_range": (0, 0.1)}),
+    ],
+)
+def test_options_must_suit_the_statistic(arguments, options):
+    with pytest.raises(ValueError, match="`at`"):
+        fastroc.bootstrap(Y, A, *arguments, **options)

@@ -125,3 +125,121 @@ def test_all_pairs_of_too_many_markers_are_refused():
         fastroc.delong(Y, np.zeros((12, 50_000)))
     with pytest.raises(ValueError, match="at least two"):
         fastroc.compare(Y, A)
+
+
+def two_samples(record):
+    tables = reference.dataset(record["dataset"]), reference.dataset(record["args"]["dataset2"])
+    return [
+        (table["y"], table[name]) for table, name in zip(tables, record["markers"], strict=True)
+    ]
+
+
+@reference.each_record("delong_unpaired_test")
+def test_reference_unpaired_test(record):
+    result = fastroc.compare_independent(
+        two_samples(record), method="delong", alternative=reference.alternative(record)
+    )
+    reference.check(
+        record, statistic=result.pairs.statistic[0], df=result.pairs.df[0], p=result.pvalue
+    )
+
+
+@reference.each_record("venkatraman_paired", "venkatraman_unpaired")
+def test_reference_venkatraman(record):
+    if record["quantity"] == "venkatraman_paired":
+        result = fastroc.compare(*reference.data(record), method="venkatraman", n_resamples=2)
+    else:
+        result = fastroc.compare_independent(
+            two_samples(record), method="venkatraman", n_resamples=2
+        )
+    reference.check(record, result.pairs.statistic[0])
+
+
+def test_venkatraman_sees_curves_that_cross():
+    rng, y = np.random.default_rng(2), np.arange(300) % 2
+    X = rng.normal(size=(300, 2)) * np.where(y[:, None], [4, 0.25], 1)
+    options = {"method": "venkatraman", "n_resamples": 499, "rng": 0}
+    assert fastroc.compare(y, X).pvalue > 0.05
+    assert fastroc.compare(y, X, **options).pvalue == 1 / 500
+    assert fastroc.compare_independent([(y, X[:, 0]), (y, X[:, 1])], **options).pvalue == 1 / 500
+    assert fastroc.compare(Y, np.c_[A, np.log(A)], **options).pvalue == 1
+    assert fastroc.compare_independent([(Y, A), (Y, np.log(A))], **options).pvalue == 1
+
+
+def test_non_inferiority():
+    options = {"method": "delong", "margin": 0.1}
+    result = fastroc.compare(Y, np.c_[A, B], **options, alternative="greater")
+    assert (result.pairs.statistic[0], result.pvalue) == close((1.71867570, 0.04283672), 1e-8)
+    assert (result.pairs.low[0], result.pairs.high[0]) == close(
+        (1 / 6 - 1.6448536 * 0.15515822, 1), 1e-7
+    )
+    assert fastroc.compare(Y, np.c_[B, A], **options, alternative="less").pvalue == close(
+        result.pvalue
+    )
+    with pytest.raises(ValueError, match="one-sided"):
+        fastroc.compare(Y, np.c_[A, B], margin=0.1)
+
+
+def test_a_small_perfect_sample_does_not_prove_non_inferiority():
+    y, x = classes(range(10, 20), range(10))
+    assert fastroc.compare(y, np.c_[x, x], margin=0.02, alternative="greater").pvalue > 0.2
+
+
+@pytest.mark.parametrize("n_markers", [4, 600])
+def test_a_reference_is_always_second(n_markers):
+    rng, y = np.random.default_rng(3), np.arange(80) % 2
+    X = rng.normal(size=(80, n_markers)) + y[:, None]
+    pairs = fastroc.compare(y, X, reference=1, adjust="bonferroni").pairs
+    assert pairs.first.tolist() == [0, *range(2, n_markers)]
+    assert set(pairs.second) == {1}
+    for row in 0, -1:
+        single = fastroc.compare(y, X[:, [pairs.first[row], 1]]).pairs
+        assert (pairs.difference[row], pairs.pvalue[row]) == close(
+            (single.difference[0], single.pvalue[0])
+        )
+    assert pairs.adjusted_pvalue == close(np.minimum(1, pairs.pvalue * (n_markers - 1)))
+    with pytest.raises(ValueError, match="`reference` is 'x'"):
+        fastroc.compare(y, X, reference="x")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"fpr_range": (0, 0.3), "scale": "mcclish"}, {"statistic": "specificity", "at": 0.8}],
+)
+def test_bootstrap_comparisons_agree_with_single_bootstraps(options):
+    rng, y = np.random.default_rng(4), np.arange(1000) % 2
+    X = rng.normal(size=(1000, 2)) + y[:, None] * [1, 0.7]
+    options = options | {"n_resamples": 10_000, "rng": 0}
+    first, second = (fastroc.bootstrap(y, x, **options) for x in X.T)
+    paired = fastroc.compare(y, X, method="bootstrap", **options).pairs
+    apart = fastroc.compare_independent(
+        {"a": (y, X[:, 0]), "b": (y, X[:, 1])}, method="bootstrap", **options
+    ).pairs
+    assert paired.difference == apart.difference == close([first.estimate - second.estimate])
+    assert apart.se[0] == pytest.approx(np.hypot(first.se, second.se), rel=0.03)
+    assert paired.se[0] == pytest.approx(apart.se[0], rel=0.1)
+    assert (
+        fastroc.compare(y, np.c_[X[:, 0], 2 * X[:, 0]], method="bootstrap", **options).pvalue == 1
+    )
+
+
+def test_independent_samples_take_their_own_designs():
+    samples = [(Y, A), (np.tile(Y, 2), -np.tile(B, 2)), (Y, C)]
+    result = fastroc.compare_independent(
+        samples,
+        cluster=[None, np.arange(24) % 12, None],
+        direction=["higher", "lower", "higher"],
+        method="delong",
+    )
+    weights = 1 / np.array([2 / 135, 1 / 36, naive.covariance(Y, C[:, None])[0, 0]])
+    centred = result.estimate - np.average(result.estimate, weights=weights)
+    assert result.estimate == close([5 / 6, 2 / 3, 35 / 72])
+    assert (result.joint.statistic, result.joint.df) == close((weights @ centred**2, 2))
+    assert result.n_cases.tolist() == [6, 12, 6]
+    with pytest.raises(ValueError, match="in sample 1: `y` holds only one class"):
+        fastroc.compare_independent([(Y, A), (Y * 0, B)])
+
+
+def test_methods_must_suit_the_statistic():
+    with pytest.raises(ValueError, match="use 'bootstrap'"):
+        fastroc.compare(Y, np.c_[A, B], fpr_range=(0, 0.1), method="delong")

@@ -13,11 +13,9 @@ SIDES = "two-sided", "greater", "less"
 
 @reference.each_record("mann_whitney")
 def test_reference_mann_whitney(record):
-    (y, x), method, side = (
-        reference.data(record),
-        record["args"]["method"],
-        reference.alternative(record),
-    )
+    y, x = reference.data(record)
+    method = record["args"]["method"]
+    side = reference.alternative(record)
     result = fastroc.auc_ci(
         y, x, pvalue_method="exact" if method == "exact" else "asymptotic", alternative=side
     )

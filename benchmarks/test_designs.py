@@ -1,0 +1,69 @@
+import time
+
+import numpy as np
+import pytest
+
+import fastroc
+from benchmarks.data import cohort
+
+CALLS = {
+    "partial area": lambda y, x: fastroc.bootstrap(y, x, fpr_range=(0, 0.1)),
+    "point": lambda y, x: fastroc.bootstrap(y, x, "sensitivity", at=0.9),
+    "pointwise band": lambda y, x: fastroc.band(y, x, simultaneous=False),
+    "simultaneous band": fastroc.band,
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_resampled(race, name):
+    y, x = cohort(10**5)
+    race.within(lambda: CALLS[name](y, x), "bootstrap", lambda: fastroc.bootstrap(y, x), 1.5)
+
+
+def test_paired_bootstrap(race):
+    y, X = cohort(10**5, 2)
+    x = X[:, 0].copy()
+    race.within(
+        lambda: fastroc.compare(y, X, method="bootstrap"),
+        "bootstrap",
+        lambda: fastroc.bootstrap(y, x),
+        2.5,
+    )
+
+
+@pytest.mark.parametrize("design", ["frequency", "sample_weight", "cluster"])
+@pytest.mark.parametrize(("method", "size"), [("auto", 10**6), ("bootstrap", 10**5)])
+def test_compare_with(race, design, method, size):
+    y, X = cohort(size, 2)
+    rng = np.random.default_rng(0)
+    values = {
+        design: rng.integers(size // 5, size=size)
+        if design == "cluster"
+        else rng.integers(1, 4, size)
+    }
+    race.within(
+        lambda: fastroc.compare(y, X, method=method, **values),
+        "no design",
+        lambda: fastroc.compare(y, X, method=method),
+        3,
+    )
+
+
+def test_ten_times_the_markers_against_a_reference(race):
+    y, X = cohort(1000, 10_000)
+    few = X[:, :1000].copy()
+    race.within(
+        lambda: fastroc.compare(y, X, reference=0),
+        "a tenth",
+        lambda: fastroc.compare(y, few, reference=0),
+        13,
+    )
+
+
+def test_a_billion_subjects(race):
+    y, x, frequency = np.repeat([1, 0], 5), np.tile(np.arange(5), 2), np.full(10, 10**8)
+
+    def analyse():
+        return [call(y, x, frequency=frequency) for call in (fastroc.auc_ci, fastroc.bootstrap)]
+
+    race.within(analyse, "a second", lambda: time.sleep(1), 1)

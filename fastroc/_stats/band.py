@@ -1,0 +1,129 @@
+"""Confidence bands for the ROC curve."""
+
+import math
+from collections.abc import Callable
+from statistics import NormalDist
+from typing import Any, Unpack
+
+import numpy as np
+
+from .._engine.blocks import SortedBlock, sort_markers, start_threads
+from .._engine.curves import read_points
+from .._engine.deviations import Cells
+from .._input.options import Confidence, Data, Options, Seed, flag, generator, rates, resamples
+from .._input.statistic import Statistic
+from .._input.study import read_marker
+from .._kernels.jit import Array
+from .bootstrap import resample_marker
+from .bootstrap_limits import describe_method
+from .result import Result, Table, describe, record
+
+# Curves bend most near the origin. Each point of a pointwise band costs time in every resample.
+_FINE_GRID = np.union1d([1e-4, 2e-4, 5e-4, 1e-3, 2e-3, 3e-3], np.arange(201) / 200)
+_COARSE_GRID = np.union1d([0.005, 0.01, 0.03, 0.05], np.arange(41) / 40)
+
+
+@record
+class Band(Result, Table):
+    """The curve's `tpr` at each `fpr`, with its limits."""
+
+    fpr: Array
+    tpr: Array
+    low: Array
+    high: Array
+    simultaneous: bool
+    confidence_level: float
+
+
+def band(
+    y: Data,
+    x: Data,
+    /,
+    *,
+    simultaneous: bool = True,
+    fpr: Any = None,
+    n_resamples: int = 2000,
+    confidence_level: float = 0.95,
+    rng: Seed = None,
+    **options: Unpack[Options],
+) -> Band:
+    """Limits for the sensitivity at each false positive rate in `fpr`, by default from 0 to 1.
+
+    A `simultaneous` band holds the whole true curve at the confidence level, and needs no
+    resampling. Otherwise each point has the interval that `bootstrap` gives it.
+    """
+    confidence = Confidence.read(confidence_level)
+    count = resamples("n_resamples", n_resamples)
+    rng = generator(rng)
+    grid = _FINE_GRID if flag("simultaneous", simultaneous) else _COARSE_GRID
+    points = Statistic("sensitivity", grid.copy() if fpr is None else np.unique(rates("fpr", fpr)))
+    study = read_marker(y, x, options)
+    block = sort_markers(study, start_threads(study))
+    if simultaneous:
+        method = "Simultaneous {:g}% band from Clopper-Pearson limits in each class"
+        low, high = _envelope(block, points.limits, confidence.level)
+    else:
+        limits = describe_method("auto", points)
+        method = f"Pointwise {{:g}}% band ({limits}) from {count:,} stratified bootstrap resamples"
+        low, high = resample_marker(block, points, "auto", True, count, confidence, rng).limits
+    low[points.limits == 1] = high[points.limits == 1] = 1
+    return Band(
+        **describe(study, method.format(100 * confidence.level)),
+        fpr=points.limits,
+        tpr=block.estimate(points)[0],
+        low=low,
+        high=high,
+        simultaneous=bool(simultaneous),
+        confidence_level=confidence.level,
+    )
+
+
+def local_tail(size: float, joint_level: float) -> float:
+    """The one-sided error of limits at each count, such that all hold with `joint_level`.
+
+    A standardised empirical process crosses z about z φ(z) times for each unit of log odds. The
+    span of log odds is corrected for discreteness, by a fit to simulated samples.
+    """
+    span, normal = max(2 * math.log(size) - 6 + 5.2 * size**-0.25, 0.0), NormalDist()
+    low, high = 0.0, 10.0
+    for _ in range(40):
+        z = (low + high) / 2
+        crossings = 2 * normal.cdf(-z) + span * z * normal.pdf(z)
+        low, high = (z, high) if crossings > -math.log(joint_level) else (low, z)
+    return normal.cdf(-high)
+
+
+def _envelope(block: SortedBlock, fpr: Array, level: float) -> tuple[Array, Array]:
+    """The envelope of every threshold's box of limits for its two rates."""
+    from scipy import special
+
+    # Counting a cluster as one subject is safe however alike its rows are.
+    m, n = np.rint(Cells(block.cohort).sizes())
+    # The band fails only where errors in both classes add up, so each can afford this level.
+    case_tail, control_tail = local_tail(m, level**2), local_tail(n, level**2)
+
+    def cases_at(controls: Array) -> Array:
+        points = Statistic("sensitivity", np.clip(controls / n, 0, 1))
+        return np.asarray(m * read_points(*block.curves[0], points)[0])
+
+    # The fewest controls whose lower limit reaches each rate, and the most whose upper is under it.
+    beyond = _least(lambda k: special.betainc(k, n - k + 1, fpr) <= control_tail, n, len(fpr))
+    within = _least(lambda k: special.betaincc(k, n - k + 1, fpr) > control_tail, n, len(fpr)) - 2
+    most, fewest = cases_at(beyond - 1e-3), cases_at(within)
+    high = np.where(
+        (beyond <= n) & (most < m), special.betainccinv(most + 1, m - most, case_tail), 1.0
+    )
+    low = np.where(
+        (within >= 0) & (fewest > 0), special.betaincinv(fewest, m - fewest + 1, case_tail), 0.0
+    )
+    return low, high
+
+
+def _least(holds: Callable[[Array], Array], most: float, size: int) -> Array:
+    """The least count up to `most` that meets each of `size` conditions, or else one more."""
+    low, high = np.ones(size), np.full(size, most + 1)
+    while (low < high).any():
+        middle = np.minimum((low + high) // 2, most)
+        met = holds(middle)
+        low, high = np.where(met, low, middle + 1), np.where(met, middle, high)
+    return low
