@@ -3,14 +3,18 @@
 from ._input.options import Options
 from ._stats.auc import auc
 from ._stats.auc_ci import AucInterval, auc_ci
+from ._stats.average_precision import average_precision
 from ._stats.band import Band, band
 from ._stats.bootstrap import Bootstrap, bootstrap
 from ._stats.compare import compare
 from ._stats.compare_independent import compare_independent
 from ._stats.comparison import Comparison
 from ._stats.delong import Delong, delong
+from ._stats.multiclass_auc import multiclass_auc
 from ._stats.roc import Roc, roc
 from ._stats.screen import Screen, screen
+from ._stats.screen_groups import GroupScreen, screen_groups
+from ._stats.select_best import Selection, select_best
 
 __all__ = [
     "AucInterval",
@@ -18,16 +22,22 @@ __all__ = [
     "Bootstrap",
     "Comparison",
     "Delong",
+    "GroupScreen",
     "Options",
     "Roc",
     "Screen",
+    "Selection",
     "auc",
     "auc_ci",
+    "average_precision",
     "band",
     "bootstrap",
     "compare",
     "compare_independent",
     "delong",
+    "multiclass_auc",
     "roc",
     "screen",
+    "screen_groups",
+    "select_best",
 ]

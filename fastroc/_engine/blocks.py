@@ -1,138 +1,29 @@
 """Work through a study's markers in blocks that fit the processor's cache."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import numpy as np
 
-from .._input.cohort import Cohort
-from .._input.scores import Block
-from .._input.statistic import Statistic
-from .._input.study import Study
+from .._input.markers import read_markers
+from .._input.scores import Markers
+from .._input.study import MissingValues, Study
 from .._kernels.jit import Array
-from .._kernels.moments import join_pieces
-from .by_class import ByClass
-from .curves import Curves, read_points, share_won
-from .ranking import Ranking, rank_dense, rank_sparse
+from .on_dask import map_slabs
+from .sorted_block import SortedBlock
 from .threads import Threads
 
 Result = TypeVar("Result")
+Widths = tuple[int, int]
 
 # Scores in a block.
 _BLOCK_SIZE = 2**17
 MAX_WIDTH = 4096
 # Working memory for each score of a block that is ranked and has its curves traced.
 _BYTES_PER_SCORE = 64
-
-
-class lazy(Generic[Result]):
-    """Like `functools.cached_property`, which before Python 3.12 lets one thread in at a time."""
-
-    def __init__(self, compute: Callable[[Any], Result]) -> None:
-        self._compute = compute
-
-    def __get__(self, instance: Any, owner: Any = None) -> Result:
-        if instance is None:
-            return self  # type: ignore[return-value]
-        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
-        return value
-
-
-@dataclass
-class SortedBlock:
-    """Some markers of a study, sorted when first needed and in the cheapest way that serves.
-
-    Its arrays lie in the thread's buffers, so they last until the thread sorts another block.
-    """
-
-    study: Study
-    markers: slice
-    scores: Block
-    signs: Array
-    threads: Threads
-
-    @property
-    def cohort(self) -> Cohort:
-        return self.study.cohort
-
-    def __len__(self) -> int:
-        return len(self.signs)
-
-    def flipped(self, flip: Array) -> "SortedBlock":
-        """The same markers with some in the other direction. This block is spent."""
-        return replace(self, signs=np.where(flip, -self.signs, self.signs)) if flip.any() else self
-
-    @lazy
-    def ranking(self) -> Ranking:
-        cohort, values = self.cohort, self.scores.values
-        if self.scores.is_sparse:
-            slots = self.study.slot_of_row
-            ranking = rank_sparse(
-                values, slots, cohort.case_slots, len(cohort), self.signs, self.threads
-            )
-        else:
-            ranking = rank_dense(values, cohort, self.signs, self.threads)
-        if ranking.has_missing():
-            self.study.found_missing()
-        return ranking
-
-    @lazy
-    def _by_class(self) -> ByClass | None:
-        if self.scores.is_sparse or not self.cohort.is_plain or "ranking" in vars(self):
-            return None
-        by_class = ByClass(self.scores.values, self.cohort, self.signs, self.threads)
-        if by_class.has_missing():
-            self.study.found_missing()
-        return by_class
-
-    @lazy
-    def curves(self) -> Curves:
-        if self._by_class is None:
-            return self.ranking.curves(self.cohort, self.threads)
-        return self._by_class.curves()
-
-    @lazy
-    def summaries(self) -> Array:
-        def join(pieces: Array) -> Any:
-            join_pieces(pieces)
-            return pieces[0]
-
-        return self.measure(Curves.summaries, join)
-
-    def measure(
-        self, measure: Callable[[Curves], Array], join: Callable[[Array], Any] = np.add.reduce
-    ) -> Array:
-        """A measure of each curve. For a long one it is taken in pieces, which `join` combines."""
-        if self._by_class is None or not self._by_class.is_long or "curves" in vars(self):
-            return measure(self.curves)
-        return np.array([join(pieces) for pieces in self._by_class.in_pieces(measure)])
-
-    def estimate(self, statistic: Statistic) -> Array:
-        """Markers × statistics raw values."""
-        if statistic.is_full_area:
-            return share_won(*self.measure(Curves.pairs).T)[:, None]
-        if statistic.is_area:
-            return self.measure(lambda curves: curves.partial_areas(statistic))[:, None]
-        return np.array([read_points(*self.curves[at], statistic)[0] for at in range(len(self))])
-
-    def thresholds(self, marker: int, points: Array | None = None) -> Array:
-        """The scores at some or all points of a marker's curve. Point 0 lies beyond every score."""
-        curves, sign = self.curves, float(self.signs[marker])
-        start, stop = curves.spans[marker]
-        if points is None:
-            scores = np.zeros(stop - start)
-            np.multiply(curves.key_at(slice(start + 1, stop)), sign, out=scores[1:])
-        else:
-            scores = curves.key_at(start + np.maximum(points, 1)).astype(np.float64) * sign
-        scores += 0.0
-        top = curves.key_at(np.array([start + 1]))[0] * sign
-        if (levels := self.scores.levels.get(marker)) is not None:
-            scores, top = levels.astype(object)[scores.astype(np.intp)], levels[int(top)]
-        beyond = -sign * np.inf
-        scores[0 if points is None else points == 0] = np.nan if top == beyond else beyond
-        return scores
 
 
 def start_threads(study: Study) -> Threads:
@@ -142,7 +33,7 @@ def start_threads(study: Study) -> Threads:
 def sort_markers(study: Study, threads: Threads, markers: slice | None = None) -> SortedBlock:
     """Some markers as one block, and by default all."""
     markers = markers or slice(0, len(study.markers))
-    scores = study.read(markers.start, markers.stop)
+    scores = study.markers.read(markers.start, markers.stop)
     return SortedBlock(study, markers, scores, study.signs[markers], threads)
 
 
@@ -150,41 +41,90 @@ def each_block(
     study: Study,
     threads: Threads,
     task: Callable[[SortedBlock], Result],
-    widths: tuple[int, int] = (1, MAX_WIDTH),
+    widths: Widths = (1, MAX_WIDTH),
 ) -> Iterator[Result]:
     """The task's result for each block, in order. `widths` bounds a block's markers."""
-    n_rows, n_markers = len(study.cohort), len(study.markers)
+    markers = study.markers
+    if markers.load is None:
+        edges, size = _cut_blocks(markers, threads.available, widths)
+        blocks = list(itertools.starmap(slice, itertools.pairwise(edges)))
+        yield from threads.stream(
+            lambda some: task(sort_markers(study, threads, some)), blocks, size * _BYTES_PER_SCORE
+        )
+        return
+
+    # This may travel to other machines, so it must not hold the whole input.
+    bare, load = replace(study, markers=Markers(0, np.empty(0), np.empty)), markers.load  # type: ignore[arg-type]
+
+    def run_slab(slab: Markers, start: int) -> list[Result]:
+        def placed(block: SortedBlock) -> Result:
+            block.markers = slice(start + block.markers.start, start + block.markers.stop)
+            return task(block)
+
+        own = replace(bare, markers=slab, signs=bare.signs[start : start + len(slab)])
+        return list(each_block(own, threads, placed, widths))
+
+    if markers.dask_array is None:
+        slabs = list(itertools.pairwise(markers.slabs))
+        results = threads.stream(
+            lambda slab: run_slab(load(*slab), slab[0]), slabs, 4 * markers.slab_bytes
+        )
+    else:
+
+        def run_chunk(values: Any, start: int) -> list[Result]:
+            return run_slab(read_markers(values, bare.name), start)
+
+        results = map_slabs(run_chunk, markers.dask_array, markers.slabs, threads)
+    try:
+        yield from itertools.chain.from_iterable(results)
+        return
+    except MissingValues:
+        pass
+    # One slab cannot say how many are missing in all.
+    study.found_missing()
+
+
+def _cut_blocks(markers: Markers, n_threads: int, widths: Widths) -> tuple[list[int], int]:
+    """The edges of the blocks, and about how many scores each holds."""
+    n_rows, (least, most) = markers.n_rows, widths
+    if markers.entries is not None:
+        size = max(2 * _BLOCK_SIZE, least * n_rows * (least > 1))
+        return markers.cut(size, max(1, min(most, 32 * _BLOCK_SIZE // n_rows))), size
     width = _BLOCK_SIZE // n_rows
     if width < 8:
         # Row-major input is read a cache line at a time, so take the markers that share one,
         # but leave every thread the same amount of work.
-        each, widest = math.ceil(n_markers / threads.available), min(8, 40 * _BLOCK_SIZE // n_rows)
+        each, widest = math.ceil(len(markers) / n_threads), min(8, 40 * _BLOCK_SIZE // n_rows)
         width = math.ceil(each / math.ceil(each / max(widest, 1)))
-    width = max(1, min(max(width, widths[0]), widths[1], n_markers))
-    blocks = [slice(start, min(start + width, n_markers)) for start in range(0, n_markers, width)]
-    memory = _BYTES_PER_SCORE * width * n_rows
-    return threads.stream(
-        lambda markers: task(sort_markers(study, threads, markers)), blocks, memory
-    )
+    size = n_rows * max(1, min(max(width, least), most, len(markers)))
+    return markers.cut(size), size
+
+
+class Columns(dict[str, Array]):
+    """Named arrays with a row for each marker, filled in a block at a time."""
+
+    def __init__(self, n_markers: int) -> None:
+        self._n_markers = n_markers
+
+    def fill(self, markers: slice, values: dict[str, Array]) -> None:
+        for name, value in values.items():
+            if name not in self:
+                self[name] = np.empty((self._n_markers, *value.shape[1:]), value.dtype)
+            elif value.dtype == object != self[name].dtype:
+                self[name] = self[name].astype(object)
+            self[name][markers] = value
 
 
 def gather_fields(
     study: Study,
     threads: Threads,
     task: Callable[[SortedBlock], dict[str, Array]],
-    widths: tuple[int, int] = (1, MAX_WIDTH),
-) -> dict[str, Array]:
-    """Join the arrays that a task gives for each block, along their first axis: the markers."""
-    fields: dict[str, Array] = {}
-
-    def labelled(block: SortedBlock) -> tuple[slice, dict[str, Array]]:
-        return block.markers, task(block)
-
-    for markers, values in each_block(study, threads, labelled, widths):
-        for name, value in values.items():
-            if name not in fields:
-                fields[name] = np.empty((len(study.markers), *value.shape[1:]), value.dtype)
-            elif value.dtype == object != fields[name].dtype:
-                fields[name] = fields[name].astype(object)
-            fields[name][markers] = value
-    return fields
+    widths: Widths = (1, MAX_WIDTH),
+) -> Columns:
+    """Join the arrays that a task gives for each block."""
+    columns = Columns(len(study.markers))
+    for markers, values in each_block(
+        study, threads, lambda block: (block.markers, task(block)), widths
+    ):
+        columns.fill(markers, values)
+    return columns

@@ -58,6 +58,11 @@ class Curves:
         )
         return out
 
+    def average_precisions(self) -> Array:
+        out = np.empty(len(self))
+        kernels.average_precisions(self.tp, self.fp, self.spans, self.totals, out)
+        return out
+
     def summaries(self) -> Array:
         out = np.empty(len(self), moments.SUMMARY)
         moments.summarise(self.tp, self.fp, self.spans, self.totals, self.weighted, out)

@@ -10,9 +10,10 @@ from .._input.study import Study
 from .._kernels.jit import Array
 from .._kernels.products import add_products
 from .._kernels.tie_groups import add_placements
-from .blocks import SortedBlock, each_block
+from .blocks import each_block
 from .by_class import LONG
 from .curves import share_won
+from .sorted_block import SortedBlock
 from .threads import Threads
 
 # Up to this many rows are multiplied without BLAS.
@@ -140,7 +141,7 @@ def satterthwaite(variances: Array, df: Array) -> Array:
     with np.errstate(invalid="ignore", divide="ignore"):
         shares = variances / variances.sum(axis=-1, keepdims=True)
         combined = 1 / (shares**2 / df).sum(axis=-1)
-    return np.where(variances.sum(axis=-1) == 0, df.min(axis=-1), combined)
+    return np.asarray(np.where(variances.sum(axis=-1) == 0, df.min(axis=-1), combined))
 
 
 def block_deviations(block: SortedBlock, cells: Cells, values: Array) -> Deviations:

@@ -6,9 +6,9 @@ import numpy as np
 
 from .._input.cohort import Cohort
 from .._kernels.jit import Array
-from .blocks import SortedBlock
 from .curves import share_won
 from .deviations import Cells, block_deviations, satterthwaite
+from .sorted_block import SortedBlock
 
 # Counts under five are few. Rounding must not make five itself one of them.
 FEW = 5 - 1e-9

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._input.cohort import Cohort
+from .._input.scores import SparseColumns
 from .._kernels import ranking as kernels
 from .._kernels.gather import gather_sparse
 from .._kernels.jit import Array
@@ -64,26 +65,13 @@ def rank_dense(scores: Array, cohort: Cohort, signs: Array, threads: Threads) ->
     return _rank(keys.ravel(), None, offsets, cohort.case_slots, len(cohort), threads)
 
 
-def rank_sparse(
-    scores: Any, slot_of_row: Array, n_cases: int, n_subjects: int, signs: Array, threads: Threads
-) -> Ranking:
-    """Rank the non-zero scores of CSC columns. Zeros stay one unlisted tie group."""
-    shape = (int(scores.indptr[-1] - scores.indptr[0]),)
-    keys = threads.buffer("ranking keys", shape)
-    slots = threads.buffer("key slots", shape, np.uint32)
-    offsets = np.empty(scores.shape[1] + 1, np.intp)
-    gather_sparse(
-        scores.data,
-        scores.indices,
-        scores.indptr,
-        slot_of_row,
-        n_cases,
-        signs,
-        keys,
-        slots,
-        offsets,
-    )
-    return _rank(keys[: offsets[-1]], slots, offsets, n_cases, n_subjects, threads)
+def rank_sparse(scores: SparseColumns, cohort: Cohort, signs: Array, threads: Threads) -> Ranking:
+    """Rank the non-zero scores. Zeros stay one unlisted tie group."""
+    keys = threads.buffer("ranking keys", scores.data.shape)
+    slots = threads.buffer("key slots", keys.shape, np.uint32)
+    offsets = np.empty_like(scores.indptr)
+    gather_sparse(*scores, cohort.slot_of_row, cohort.case_slots, signs, keys, slots, offsets)
+    return _rank(keys[: offsets[-1]], slots, offsets, cohort.case_slots, len(cohort), threads)
 
 
 def _rank(

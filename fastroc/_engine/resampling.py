@@ -1,7 +1,9 @@
 """Score rankings on bootstrap resamples that every marker shares."""
 
+import copy
 from collections.abc import Callable
-from typing import TypeVar
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,9 +13,10 @@ from .._kernels import sweep
 from .._kernels.draws import STREAMS
 from .._kernels.jit import Array
 from .._kernels.lanes import LANES
-from .blocks import MAX_WIDTH, lazy
+from .blocks import MAX_WIDTH
 from .ranking import Ranking
 from .samplers import Sampler
+from .sorted_block import lazy
 from .threads import Threads
 
 Result = TypeVar("Result")
@@ -39,6 +42,16 @@ class Resamples:
         self._dtype = sampler.dtype
         self._tile_bytes = sampler.n_units * LANES * np.dtype(self._dtype).itemsize
         self._kept: Array | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Drawing tiles again costs less than sending them to another machine.
+        return vars(self) | {"_kept": None}
+
+    def left_out(self) -> "Resamples":
+        """The same resamples, but counting the subjects whom each did not draw."""
+        other = copy.copy(self)
+        other.sampler, other._kept = replace(self.sampler, left_out=True), None
+        return other
 
     def share(self, n_markers: int) -> tuple[int, int]:
         """Get ready to score many markers, and return the least and most to put in a block."""
@@ -84,7 +97,7 @@ class Resamples:
     def class_totals(self, tiles: Array) -> Array:
         """Tiles × classes × lanes weights of the whole cohort."""
         totals = np.empty((len(tiles), 2, LANES))
-        if self.sampler.weights is None and len(self.sampler.strata) == 3:
+        if self.sampler.keeps_class_sizes:
             totals[:] = np.diff(self.sampler.strata)[:, None]
         else:
             for tile, total in zip(tiles, totals, strict=True):
@@ -106,6 +119,9 @@ class Resamples:
         positions = np.empty((0, 0, 0) if statistic.is_area else values.shape, np.intp)
         subjects = self.subjects(ranking.slots, ranking.marks)
         needs_totals = not statistic.is_full_area or (ranking.bounds[:, 1] >= 0).any()
+
+        if not len(ranking):
+            return values[..., : self.count], positions
 
         def score(batch: range) -> None:
             tiles = self.tiles(batch)

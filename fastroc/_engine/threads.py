@@ -49,6 +49,10 @@ class Threads:
         self._workers, self._progress = workers, progress
         self._local = _PerThread()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # On a Dask worker, tasks already run side by side.
+        return Threads, (1, False)
+
     @property
     def available(self) -> int:
         """How many threads a task started from here could use."""
@@ -84,6 +88,13 @@ class Threads:
             for result in self._pooled(task, items, workers) if workers > 1 else map(task, items):
                 advance()
                 yield result
+
+    def counted(self, items: Sequence[Item]) -> Iterator[Item]:
+        """The items, for the caller to work through while the progress bar counts them."""
+        with self._bar(len(items)) as advance:
+            for item in items:
+                yield item
+                advance()
 
     def _pooled(
         self, task: Callable[[Item], Result], items: Sequence[Item], workers: int

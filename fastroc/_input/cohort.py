@@ -16,11 +16,12 @@ MAX_SUBJECTS = 10**12
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """The `rows` of the input that are analysed (None for all), and what is known of each.
+    """Which `rows` of the input's `n_rows` are analysed (None for all), and what each is.
 
     Kernels address subjects by slot: the cases in row order, and then the controls.
     """
 
+    n_rows: int
     is_case: Array
     pos_label: Any
     rows: Array | None = None
@@ -84,17 +85,18 @@ class Cohort:
         squares = self.class_sums(self.weights * self.sample_weight[self.order])
         return np.asarray(squares / self.totals[0])
 
-    def slot_of_row(self, n_rows: int) -> Array:
+    @cached_property
+    def slot_of_row(self) -> Array:
         """The slot of each row of the input, or -1 if it is not analysed."""
-        slots = np.full(n_rows, -1, np.int32)
+        slots = np.full(self.n_rows, -1, np.int32)
         slots[self.order if self.rows is None else self.rows[self.order]] = np.arange(len(self))
         return slots
 
     def subset(self, keep: Array, **changes: Any) -> "Cohort":
-        """The cohort of the analysed rows where `keep` is true."""
+        """The cohort of the analysed rows that `keep`, a mask or ascending indexes, selects."""
         names = "is_case", "frequency", "sample_weight", "cluster"
         kept = {name: value[keep] for name in names if (value := getattr(self, name)) is not None}
-        rows = np.flatnonzero(keep) if self.rows is None else self.rows[keep]
+        rows = (np.arange(len(self)) if self.rows is None else self.rows)[keep]
         return replace(self, rows=rows, **(kept | changes))
 
     def check(self) -> None:

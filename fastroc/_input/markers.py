@@ -1,7 +1,7 @@
 """Samples × markers scores from any container, read a block of columns at a time."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import itertools
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,39 +17,58 @@ from .columns import (
     read_column,
 )
 from .options import Data
-from .scores import Block, as_native, column_block, join_blocks
+from .scores import Block, Markers, as_native, column_block, join_blocks
+from .sparse import from_compressed, from_scipy
+from .stored import SLAB_BYTES, from_stored, is_stored
 
-
-@dataclass(frozen=True)
-class Markers:
-    """`read(start, stop)` gives those columns. `is_vector` if the caller passed just one."""
-
-    n_rows: int
-    names: Array
-    read: Callable[[int, int], Block]
-    is_vector: bool = False
-
-    def __len__(self) -> int:
-        return len(self.names)
+_LEAST_SLAB_BYTES = 2**18
 
 
 def read_markers(data: Data, name: str) -> Markers:
     if is_frame(data):
-        markers = _from_frame(data, name)
-    else:
-        is_series = hasattr(data, "to_numpy") and len(getattr(data, "shape", ())) == 1
-        array = data if is_series else as_array(data, name)
-        if len(array.shape) == 1:
-            block = column_block(read_column(array, name), name)
-            return Markers(len(array), np.arange(1), lambda start, stop: block, is_vector=True)
-        if array.ndim != 2:
-            raise ValueError(f"`{name}` has shape {array.shape}; pass samples × markers")
-        check_rows(len(array), name)
-        names = np.arange(array.shape[1])
-        markers = Markers(len(array), names, lambda start, stop: _dense(array[:, start:stop], name))
-    if not len(markers):
-        raise ValueError(f"`{name}` has no columns; pass at least one marker")
-    return markers
+        return _from_frame(data, name)
+    if not hasattr(data, "shape"):
+        data = as_array(data, name)
+    shape = data.shape
+    if len(shape) not in (1, 2) or np.isnan(shape).any():
+        raise ValueError(f"`{name}` has shape {shape}; pass samples × markers, of known size")
+    check_rows(shape[0], name)
+    if is_a(data, "scipy.sparse", "spmatrix", "sparray"):
+        return replace(
+            from_scipy(data.reshape(shape[0], -1) if len(shape) == 1 else data, name),
+            is_vector=len(shape) == 1,
+        )
+    if len(shape) == 1:
+        block = column_block(read_column(data, name), name)
+        return Markers(shape[0], np.arange(1), lambda start, stop: block, is_vector=True)
+    if is_a(data, "anndata.abc", "CSRDataset", "CSCDataset"):
+        parts = data.group
+        return from_compressed(
+            data.format, shape, parts["data"], parts["indices"], parts["indptr"], name
+        )
+    if is_a(data, "dask.array", "Array"):
+        return _from_dask(data, name)
+    if is_stored(data):
+        return from_stored(data, lambda values: read_markers(values, name))
+    array = as_array(data, name)
+    return Markers(
+        shape[0], np.arange(shape[1]), lambda start, stop: _dense(array[:, start:stop], name)
+    )
+
+
+def _from_dask(array: Data, name: str) -> Markers:
+    """Slabs follow the array's own columns of chunks, unless those are too large or too small."""
+    column_bytes, edges = max(1, array.shape[0] * array.dtype.itemsize), [0]
+    for stop in itertools.accumulate(array.chunks[1]):
+        if stop > edges[-1] and (
+            (stop - edges[-1]) * column_bytes >= _LEAST_SLAB_BYTES or stop == array.shape[1]
+        ):
+            edges += [*range(edges[-1], stop, max(1, SLAB_BYTES // column_bytes))[1:], stop]
+
+    def load(start: int, stop: int) -> Markers:
+        return read_markers(array[:, start:stop].compute(), name)
+
+    return Markers.in_slabs(array.shape[0], array.shape[1], load, slabs=edges, dask_array=array)
 
 
 def as_names(names: Any) -> Array:

@@ -33,6 +33,8 @@ class Options(TypedDict, total=False):
     frequency: How many identical subjects each row stands for.
     sample_weight: Each row's sampling weight. Its scale does not matter.
     cluster: The subject or site that rows share.
+    layer: The layer to read, if the scores are an AnnData object. The outcomes, weights and
+        clusters may then be names of its `obs` columns.
     workers: Threads to use. By default, one for each CPU that the process is allowed.
     progress: Whether to show a progress bar. By default, for long calls on a terminal or in a
         notebook.
@@ -44,6 +46,7 @@ class Options(TypedDict, total=False):
     frequency: Data
     sample_weight: Data
     cluster: Data
+    layer: str | None
     workers: int | None
     progress: bool | None
 

@@ -2,9 +2,9 @@
 
 import decimal
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,9 +12,17 @@ from .._kernels.jit import Array
 from .columns import EXACT_INTEGERS, Column
 
 
+class SparseColumns(NamedTuple):
+    """Compressed sparse columns, with no entry twice."""
+
+    data: Array
+    indices: Array
+    indptr: Array
+
+
 @dataclass(frozen=True)
 class Block:
-    """Rows × markers `values`, dense or CSC, that float64 holds exactly. NaN is missing.
+    """Rows × markers `values`, dense or sparse, that float64 holds exactly. NaN is missing.
 
     A marker whose scores float64 cannot hold has their ranks instead, and its `levels` gives the
     score for each rank.
@@ -25,7 +33,61 @@ class Block:
 
     @property
     def is_sparse(self) -> bool:
-        return not isinstance(self.values, np.ndarray)
+        return isinstance(self.values, SparseColumns)
+
+    def take_rows(self, rows: Array | None) -> "Block":
+        """Dense scores of some rows. Sparse ones stay whole, and lose rows when they are ranked."""
+        return self if rows is None or self.is_sparse else Block(self.values[rows], self.levels)
+
+    def missing(self) -> tuple[Array, Array]:
+        """The row and the marker of each missing score."""
+        if not self.is_sparse:
+            rows, markers = np.nonzero(self.values != self.values)
+            return rows, markers
+        entries = np.flatnonzero(self.values.data != self.values.data)
+        return self.values.indices[entries], self.values.indptr.searchsorted(entries, "right") - 1
+
+
+@dataclass(frozen=True)
+class Markers:
+    """Samples × markers scores, of which `read(start, stop)` gives some columns.
+
+    Where that is costly, as from a file, `load(start, stop)` brings the columns between two of the
+    `slabs` into memory, from `dask_array` if there is one. `entries` counts a sparse matrix's
+    entries before each column. `is_vector` if the caller passed one marker rather than a matrix.
+    """
+
+    n_rows: int
+    names: Array
+    read: Callable[[int, int], Block]
+    is_vector: bool = False
+    entries: Array | None = None
+    load: Callable[[int, int], "Markers"] | None = None
+    slabs: Sequence[int] = ()
+    slab_bytes: int = 2**26
+    dask_array: Any = None
+
+    @classmethod
+    def in_slabs(
+        cls, n_rows: int, n_markers: int, load: Callable[[int, int], "Markers"], **more: Any
+    ) -> "Markers":
+        def read(start: int, stop: int) -> Block:
+            return load(start, stop).read(0, stop - start)
+
+        return cls(n_rows, np.arange(n_markers), read, load=load, **more)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def cut(self, size: int, widest: int | None = None) -> list[int]:
+        """Edges between runs of columns that hold about `size` stored scores."""
+        edges = [0]
+        while (start := edges[-1]) < len(self):
+            stop = start + size // max(self.n_rows, 1)
+            if self.entries is not None:
+                stop = int(self.entries.searchsorted(self.entries[start] + size, "right")) - 1
+            edges.append(max(start + 1, min(stop, len(self), start + (widest or len(self)))))
+        return edges
 
 
 def as_native(values: Array) -> Array | None:
@@ -64,14 +126,14 @@ def _numbers(column: Column, name: str) -> tuple[Array, Array | None]:
         if native is not None:
             return native, None
         if values.dtype.kind not in "iuf":
-            raise _not_numbers(name, f"values of type {values.dtype}")
+            raise not_numbers(name, f"values of type {values.dtype}")
         levels, codes = np.unique(values, return_inverse=True)
         return np.where(values == values, codes, np.nan), levels.astype(object)
     if column.ordered:
         return values, levels
     for level in levels:
         if not isinstance(level, numbers.Real | decimal.Decimal):
-            raise _not_numbers(name, repr(level))
+            raise not_numbers(name, repr(level))
     # The appended entries stand in for missing values, whose code may be any.
     if all(abs(level) < EXACT_INTEGERS and float(level) == level for level in levels):
         return np.append(levels.astype(np.float64), np.nan)[values], None
@@ -79,7 +141,7 @@ def _numbers(column: Column, name: str) -> tuple[Array, Array | None]:
     return np.append(ranks, 0)[values], levels
 
 
-def _not_numbers(name: str, found: str) -> TypeError:
+def not_numbers(name: str, found: str) -> TypeError:
     return TypeError(
         f"`{name}` holds {found}, which cannot be ranked; pass numbers or an ordered categorical"
     )

@@ -1,23 +1,28 @@
 """The one way in: outcomes, scores and shared keywords become a `Study`."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
 
 from .._kernels.jit import Array
+from .annotated import resolve_annotations
 from .cohort import Cohort, read_weights
 from .columns import Column, is_a, read_column
-from .markers import Markers, read_markers
+from .markers import as_names, read_markers
 from .options import Data, Options, check_keywords, choice, flag, integer, listing, plain
 from .outcomes import TooManyOutcomes, find_cases
-from .scores import Block
+from .scores import Markers
 
 # Keys ascend from the most suspicious score, so "higher" negates.
 _SIGNS = {"higher": -1.0, "lower": 1.0}
+
+
+class MissingValues(ValueError):
+    """Missing values where none may be."""
 
 
 @dataclass(frozen=True)
@@ -33,51 +38,45 @@ class Study:
     workers: int | None
     progress: bool | None
 
-    @cached_property
-    def slot_of_row(self) -> Array:
-        return self.cohort.slot_of_row(self.markers.n_rows)
-
-    def read(self, start: int, stop: int) -> Block:
-        """Some markers' scores. Dense ones hold the cohort's rows alone."""
-        block, rows = self.markers.read(start, stop), self.cohort.rows
-        return (
-            block if rows is None or block.is_sparse else replace(block, values=block.values[rows])
-        )
-
     def found_missing(self) -> None:
+        if self.omit_missing:
+            return
+        count, first = 0, (self.markers.n_rows, 0)
+        for rows, markers in self._missing_scores():
+            count += len(rows)
+            if len(rows):
+                first = min(first, (rows.min(), markers[rows.argmin()]))
+        marker = plain(self.markers.names[first[1]])
+        place = f"row {first[0]}" + ("" if self.markers.is_vector else f" of marker {marker!r}")
+        _refuse_missing(self.name, count, place)
+
+    def present_rows(self) -> Array | None:
+        """Which rows of the input have every score, if some do not and are to be omitted."""
         if not self.omit_missing:
-            count, first = 0, (self.markers.n_rows, 0)
-            for rows, markers in self._missing_scores():
-                count += len(rows)
-                first = min([first, *zip(rows[:1], markers[:1], strict=True)])
-            marker = plain(self.markers.names[first[1]])
-            place = f"row {first[0]}" + ("" if self.markers.is_vector else f" of marker {marker!r}")
-            _refuse_missing(self.name, count, place)
+            return None
+        present = np.ones(self.markers.n_rows, bool)
+        for rows, _ in self._missing_scores():
+            present[rows] = False
+        return None if present.all() else present
 
     def complete_rows(self) -> "Study":
-        """The study without the rows where any score is missing, if those are to be omitted."""
-        if not self.omit_missing:
+        """The study of the `present_rows`."""
+        keep, cohort = self.present_rows(), self.cohort
+        if keep is None:
             return self
-        keep = np.ones(self.markers.n_rows, bool)
-        for rows, _ in self._missing_scores():
-            keep[rows] = False
-        cohort = self.cohort
         keep = keep if cohort.rows is None else keep[cohort.rows]
-        if keep.all():
-            return self
-        omitted = cohort.n_omitted + _subjects(~keep, cohort.frequency)
-        cohort = cohort.subset(keep, n_omitted=omitted)
+        cohort = cohort.subset(
+            keep, n_omitted=cohort.n_omitted + _subjects(~keep, cohort.frequency)
+        )
         cohort.check()
         return replace(self, cohort=cohort)
 
     def _missing_scores(self) -> Iterator[tuple[Array, Array]]:
-        """The input row and the marker of each missing score, a block at a time in row order."""
-        width, used = max(1, 2**22 // self.markers.n_rows), self.cohort.rows
-        for start in range(0, len(self.markers), width):
-            values = self.markers.read(start, min(start + width, len(self.markers))).values
-            rows, markers = (values != values).nonzero()
-            kept = np.argsort(rows, kind="stable")
-            kept = kept if used is None else kept[np.isin(rows[kept], used)]
+        """The input row and the marker of each missing score, some markers at a time."""
+        used = self.cohort.rows
+        for start, stop in itertools.pairwise(self.markers.slabs or self.markers.cut(2**22)):
+            rows, markers = self.markers.read(start, stop).missing()
+            kept = slice(None) if used is None else np.isin(rows, used)
             yield rows[kept], markers[kept] + start
 
 
@@ -119,8 +118,14 @@ def read_unclassified(
         for key in ("frequency", "sample_weight", "cluster")
         if given.get(key) is not None
     }
-    _check_aligned({y_name: y, name: x, **extras})
-    outcomes, markers = read_column(y, y_name), read_markers(x, name)
+    arguments = {y_name: y, name: x, **extras}
+    _check_aligned(arguments | ({name: x.obs} if is_a(x, "anndata", "AnnData") else {}))
+    extras, names = resolve_annotations(arguments, name, options.get("layer"))
+    outcomes = read_column(extras.pop(y_name), y_name)
+    markers = read_markers(extras.pop(name), name)
+    markers = markers if names is None else replace(markers, names=as_names(names))
+    if not len(markers):
+        raise ValueError(f"`{name}` has no columns; pass at least one marker")
     omit = choice("nan_policy", options.get("nan_policy", "raise"), ("raise", "omit")) == "omit"
     if markers.n_rows != len(outcomes.values):
         hint = "; it may need transposing" if len(markers) == len(outcomes.values) else ""
@@ -164,7 +169,12 @@ def _read_cohort(
                 _refuse_missing(name, np.count_nonzero(absent), f"row {absent.argmax()}")
             missing.append(absent)
     cohort = Cohort(
-        np.zeros(n_rows, bool), None, None, weights.get("frequency"), weights.get("sample_weight")
+        n_rows,
+        np.zeros(n_rows, bool),
+        None,
+        None,
+        weights.get("frequency"),
+        weights.get("sample_weight"),
     )
     if dropped or missing:
         omitted = _subjects(np.any(missing, axis=0), cohort.frequency) if missing else 0
@@ -211,7 +221,7 @@ def _check_aligned(arguments: dict[str, Data]) -> None:
 
 
 def _refuse_missing(name: str, count: Any, place: str) -> NoReturn:
-    raise ValueError(
+    raise MissingValues(
         f"`{name}` has {count:,} missing value{'s' * int(count > 1)} (NaN, None or masked), the "
         f"first at {place}; pass nan_policy='omit' to leave missing values out"
     )
@@ -219,13 +229,15 @@ def _refuse_missing(name: str, count: Any, place: str) -> NoReturn:
 
 def _suggest_swap(y: Data, x: Data, name: str) -> None:
     """Raise if the second argument looks like outcomes and the first does not."""
+    if not isinstance(x, list | tuple) and len(getattr(x, "shape", ())) != 1:
+        return
     classes = [0, 0]
     for index, data in enumerate((y, x)):
         with contextlib.suppress(TypeError, ValueError):
             classes[index] = len(read_column(data, name).coded()[1])
             continue
         classes[index] = len(getattr(data, "shape", ())) + 1
-    if classes[0] > 2 == classes[1] and np.ndim(x) == 1:
+    if classes[0] > 2 == classes[1]:
         raise ValueError(
             f"`y` holds more than two classes and `{name}` holds two, so the arguments may be "
             "swapped; the outcomes come first"

@@ -131,3 +131,14 @@ def partial_areas(
         area -= (fp0 - fps[first]) * (tp0 + tps[first]) / 2
         area += (fp1 - fps[last]) * (tp1 + tps[last]) / 2
         out[curve] = range_value(area, (tp0, fp0), (tp1, fp1), cases, controls, by_cases)
+
+
+@jit_sums
+def average_precisions(tp: Array, fp: Array, spans: Array, totals: Array, out: Array) -> None:
+    """The precision at each case's threshold, averaged over the cases."""
+    for curve in range(len(spans)):
+        total = 0.0
+        for point in range(spans[curve, 0] + 1, spans[curve, 1]):
+            cases, controls = tp[unsigned(point)], fp[unsigned(point)]
+            total += (cases - tp[unsigned(point - 1)]) * (cases / max(cases + controls, 1e-300))
+        out[curve] = total / totals[curve, 0] if totals[curve, 0] * totals[curve, 1] else np.nan

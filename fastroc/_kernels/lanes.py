@@ -47,6 +47,9 @@ def _as_lanes(context: Any, builder: Any, value: Any, source: Any, target: _Lane
         return builder.shuffle_vector(first, first, everywhere)
     if source == target:
         return value
+    if isinstance(source.dtype, types.Float):
+        narrowing = source.dtype.bitwidth > target.dtype.bitwidth
+        return (builder.fptrunc if narrowing else builder.fpext)(value, vector)
     if isinstance(target.dtype, types.Float):
         signed = getattr(source.dtype, "signed", False)
         return (builder.sitofp if signed else builder.uitofp)(value, vector)

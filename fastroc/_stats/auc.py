@@ -1,14 +1,17 @@
 """The area under the ROC curve, whole or in part."""
 
+from collections.abc import Callable
 from typing import Any, Unpack
 
 import numpy as np
 
-from .._engine.blocks import gather_fields, start_threads
+from .._engine.blocks import each_block, start_threads
 from .._engine.small import small_auc
+from .._engine.sorted_block import SortedBlock
 from .._input.options import Data, Options
 from .._input.statistic import Range, Scale, read_statistic
 from .._input.study import read_study
+from .._kernels.jit import Array
 
 
 def auc(
@@ -33,11 +36,15 @@ def auc(
         if area is not None:
             return area
     statistic = read_statistic("auc", fpr_range, tpr_range, scale)
+    return each_marker(
+        y, x, options, lambda block: statistic.scaled(block.estimate(statistic)[:, 0])
+    )
+
+
+def each_marker(y: Data, x: Data, options: Options, measure: Callable[[SortedBlock], Array]) -> Any:
+    """A measure of one marker as a float, or of each column as an array."""
     study = read_study(y, x, options, "x")
     if study.markers.is_vector:
         study = study.complete_rows()
-    fields = gather_fields(
-        study, start_threads(study), lambda block: {"area": block.estimate(statistic)}
-    )
-    areas = np.asarray(statistic.scaled(fields["area"][:, 0]))
-    return float(areas[0]) if study.markers.is_vector else areas
+    values = np.concatenate(list(each_block(study, start_threads(study), measure)))
+    return float(values[0]) if study.markers.is_vector else values

@@ -7,9 +7,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from .._engine.blocks import SortedBlock, sort_markers, start_threads
+from .._engine.blocks import sort_markers, start_threads
 from .._engine.curves import read_points
 from .._engine.deviations import Cells
+from .._engine.sorted_block import SortedBlock
 from .._input.options import Confidence, Data, Options, Seed, flag, generator, rates, resamples
 from .._input.statistic import Statistic
 from .._input.study import read_marker

@@ -4,12 +4,13 @@ from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 
-from .._engine.blocks import SortedBlock, sort_markers, start_threads
+from .._engine.blocks import sort_markers, start_threads
 from .._engine.curves import read_points
 from .._engine.precision import Precision, design_cells, measure_precision
 from .._engine.ranking import Ranking
 from .._engine.resampling import Resamples
 from .._engine.samplers import sample_one_marker
+from .._engine.sorted_block import SortedBlock
 from .._input.options import (
     Alternative,
     Confidence,

@@ -125,7 +125,7 @@ def _in_range(statistic: Statistic, cases: Array, controls: Array) -> Array:
 def bootstrap_df(statistic: Statistic, sizes: Array) -> Array:
     """Cautious degrees of freedom for a bootstrap variance, from effective (cases, controls)."""
     df = np.minimum(sizes.min() - 1, 1 + _in_range(statistic, *sizes))
-    return np.maximum(np.atleast_1d(df), 1.0)
+    return np.atleast_1d(np.maximum(df, 1.0))
 
 
 def _guard(

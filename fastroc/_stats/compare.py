@@ -5,12 +5,13 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from .._engine.blocks import SortedBlock, gather_fields, start_threads
+from .._engine.blocks import gather_fields, start_threads
 from .._engine.deviations import Cells, all_deviations
 from .._engine.resampling import Resamples
 from .._engine.samplers import Sampler
+from .._engine.sorted_block import SortedBlock
 from .._engine.threads import Threads
-from .._input.options import Alternative, Data, Options, Seed, check_size, generator
+from .._input.options import Alternative, Data, Options, Seed, check_size
 from .._input.statistic import Range, Scale, StatisticName, read_statistic
 from .._input.study import Study, read_study
 from .._kernels.jit import Array
@@ -67,7 +68,7 @@ def compare(
     study = study.complete_rows()
     threads = start_threads(study)
     if plan.method == "venkatraman":
-        fields = _permute(study, plan, generator(rng), threads)
+        fields = _permute(study, plan, rng, threads)
     elif plan.method == "bootstrap":
         fields = plan.test(_resample(study, plan, rng, threads))
     else:
@@ -97,9 +98,7 @@ def _resample(study: Study, plan: Plan, rng: Seed, threads: Threads) -> Estimate
     return Estimates(plan.statistic, fields["raw"], sizes, errors, plan.second[-1], threads)
 
 
-def _permute(
-    study: Study, plan: Plan, rng: np.random.Generator, threads: Threads
-) -> dict[str, Any]:
+def _permute(study: Study, plan: Plan, rng: Seed, threads: Threads) -> dict[str, Any]:
     venkatraman.check_permutable(study.cohort)
     m, n = map(int, study.cohort.counts)
     check_size(len(study.markers) * (m + n), "the markers' ranks", "pass fewer markers")
@@ -111,5 +110,5 @@ def _permute(
         }
 
     fields = gather_fields(study, threads, measure)
-    test = venkatraman.paired_test(fields["groups"], m)
-    return venkatraman.permutation_fields(plan, test, fields["auc"], m + n, rng, threads)
+    samples = [venkatraman.as_sample(groups, study.cohort) for groups in fields["groups"]]
+    return venkatraman.permutation_fields(plan, samples, fields["auc"], True, rng, threads)

@@ -5,11 +5,12 @@ from typing import Any, Unpack, cast
 
 import numpy as np
 
-from .._engine.blocks import SortedBlock, sort_markers, start_threads
+from .._engine.blocks import sort_markers, start_threads
 from .._engine.deviations import satterthwaite
 from .._engine.precision import design_cells, measure_precision
 from .._engine.resampling import Resamples
 from .._engine.samplers import sample_one_marker
+from .._engine.sorted_block import SortedBlock
 from .._input.markers import as_names
 from .._input.options import Alternative, Data, Options, Seed, check_size, generator
 from .._input.statistic import Range, Scale, StatisticName, read_statistic
@@ -118,6 +119,8 @@ def _contrast(
             replicates = drawn.replicates(ranking, plan.statistic)[0].ravel()
             parts = np.var(replicates - replicates[0], ddof=1, keepdims=True)
             df = bootstrap_df(plan.statistic, precision.sizes[0])
+            # The samples' few subjects in range skew their errors, which pooling does not cure.
+            df = df / (1 if plan.statistic.is_full_area else 2)
         variances.append(parts)
         dfs.append(np.maximum(df, 1))
         sizes.append(precision.smaller[0])
@@ -142,8 +145,7 @@ def _permute(
 ) -> dict[str, Any]:
     for block in blocks:
         venkatraman.check_permutable(block.cohort)
-    steps = [np.diff(block.curves[0]).T[::-1].astype(np.intp) for block in blocks]
-    largest = 2 * max(int(own.sum()) for own in steps)
-    return venkatraman.permutation_fields(
-        plan, venkatraman.unpaired_test(steps), raw, largest, rng, blocks[0].threads
-    )
+    samples = [
+        venkatraman.as_sample(venkatraman.tie_groups(block)[0], block.cohort) for block in blocks
+    ]
+    return venkatraman.permutation_fields(plan, samples, raw, False, rng, blocks[0].threads)

@@ -91,7 +91,7 @@ def pair_tests(
     """The columns of a table of pairs, on Satterthwaite's degrees of freedom unless given `df`.
 
     A small sample can miss the few subjects whom a marker misranks, and then understates the
-    variance. So unless `df` is given, the variance there behaves like a binomial one: it is at least
+    variance. So unless `df` is given, the variance there acts like a binomial one: it is at least
     proportional to the difference, and grows for hypotheses further from zero than the estimate.
     """
     from scipy import special
@@ -106,7 +106,7 @@ def pair_tests(
     growth = floor = np.zeros(len(first))
     if df is None:
         df = satterthwaite(parts, estimates.df)
-        growth, floor = span * _binomial_slopes(estimates, first, second, variance == 0)
+        growth, floor = span * _binomial_slopes(estimates, first, second, variance == 0, margin)
     df = np.where(np.isnan(variance), np.nan, df)
     untestable = (variance == 0) & ((difference != 0) | ((margin > 0) & (growth == 0)))
 
@@ -139,7 +139,9 @@ def pair_tests(
     }
 
 
-def _binomial_slopes(estimates: Estimates, first: Array, second: Array, flat: Array) -> Array:
+def _binomial_slopes(
+    estimates: Estimates, first: Array, second: Array, flat: Array, margin: float
+) -> Array:
     """The variance for each unit of difference: beyond the estimate, and as a floor up to it.
 
     One overlooked subject moves a point by 1 / size, and on average moves an AUC by half that.
@@ -148,8 +150,12 @@ def _binomial_slopes(estimates: Estimates, first: Array, second: Array, flat: Ar
     few = very_few = few_counts(statistic, estimates.raw, sizes, sizes)
     slope = 1 / np.minimum(sizes[first], sizes[second])
     if statistic.is_full_area:
-        very_few, slope = misranked(estimates.raw, sizes) < 2, slope / 2
-    return np.asarray([few[first] | few[second] | flat, very_few[first] | very_few[second]] * slope)
+        count, slope = misranked(estimates.raw, sizes), slope / 2
+        # A test against a margin has all of its error in one skewed tail.
+        few, very_few = few | (count < 20 * bool(margin)), count < 2
+    return np.where(
+        [few[first] | few[second] | flat, very_few[first] | very_few[second]], slope, 0.0
+    )
 
 
 def joint_test(estimates: Estimates, *, small_sample: bool) -> Joint:
@@ -183,6 +189,10 @@ def joint_test(estimates: Estimates, *, small_sample: bool) -> Joint:
     if 2 * rank > estimates.df.min():
         # A class too small to span the contrasts seems to matter less than it does.
         nu = min(nu, float(satterthwaite(parts.trace(axis1=1, axis2=2), estimates.df)))
+    if rank > 1 and estimates.statistic.is_full_area:
+        # Near-perfect markers owe their covariance to a few subjects, however many there are.
+        count = misranked(estimates.raw, estimates.sizes).mean()
+        nu = min(nu, max(20 * count, 100 + rank))
     remaining = nu - rank + 1
     if remaining < 1 - 1e-9:
         return Joint(df=rank, status="no joint test: too few subjects for this many markers")

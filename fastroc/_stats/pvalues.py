@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from .._engine.blocks import SortedBlock
 from .._engine.precision import Precision
+from .._engine.sorted_block import SortedBlock
 from .._input.cohort import Cohort
 from .._input.options import choice
 from .._kernels import exact, rank_test, saddlepoint

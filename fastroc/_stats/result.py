@@ -99,10 +99,15 @@ class Table(Record):
         }
         return polars.DataFrame(plain, strict=False)
 
+    def _leading_columns(self, count: int) -> dict[str, Array]:
+        return {name: array[:count] for name, array in self._columns().items()}
+
+    def _length(self) -> int:
+        return len(next(iter(self._columns().values())))
+
     def _grids(self) -> list[list[list[str]]]:
-        columns = self._columns()
-        length = len(next(iter(columns.values())))
-        grid = [[name, *map(_format, array[:_PREVIEW_ROWS])] for name, array in columns.items()]
+        columns, length = self._leading_columns(_PREVIEW_ROWS), self._length()
+        grid = [[name, *map(_format, array)] for name, array in columns.items()]
         rows = [list(row) for row in zip(*grid, strict=True)]
         rest = [[[f"... {length:,} rows in all"]]] if length > _PREVIEW_ROWS else []
         others = [[name, _format(value)] for name, value in self._shown() if name not in columns]

@@ -3,14 +3,14 @@
 from typing import Unpack
 
 from .._engine.blocks import start_threads
-from .._input.options import Alternative, Confidence, Data, Options, Seed
+from .._input.options import Alternative, Confidence, Data, Options, Seed, generator
 from .._input.statistic import Range, Scale
 from .._input.study import read_study
 from .._kernels.jit import Array
 from .auc_ci import CiMethod, Inference, PvalueMethod
 from .comparison import Adjustment
 from .result import Result, Table, describe, record
-from .screening import read_request, screen_study
+from .screening import read_request, screen_cohorts
 
 
 @record
@@ -27,6 +27,8 @@ class Screen(Result, Table):
     pvalue: Array
     log10_pvalue: Array
     adjusted_pvalue: Array
+    fwer_pvalue: Array | None = None
+    average_precision: Array | None = None
     bootstrap_low: Array | None = None
     bootstrap_high: Array | None = None
     partial_auc: Array | None = None
@@ -45,7 +47,9 @@ def screen(
     fpr_range: Range = None,
     tpr_range: Range = None,
     scale: Scale = "raw",
+    average_precision: bool = False,
     n_resamples: int = 0,
+    n_permutations: int = 0,
     adjust: Adjustment = "bh",
     ci_method: CiMethod = "auto",
     pvalue_method: PvalueMethod = "auto",
@@ -57,12 +61,22 @@ def screen(
     """`auc_ci` for every column of samples × markers `X`, with p-values adjusted for their number.
 
     A range adds `partial_auc`. `n_resamples` adds bootstrap limits, from resamples that all
-    markers share. `direction="auto"` orients each marker so that its AUC is at least one half.
+    markers share. `n_permutations` adds family-wise p-values that respect the markers' correlation.
+    `direction="auto"` orients each marker so that its AUC is at least one half.
     With `nan_policy="omit"`, each marker drops its own missing scores.
     """
     inference = Inference(ci_method, pvalue_method, Confidence.read(confidence_level, alternative))
-    request = read_request(inference, fpr_range, tpr_range, scale, n_resamples, adjust)
+    request = read_request(
+        inference,
+        fpr_range,
+        tpr_range,
+        scale,
+        average_precision,
+        n_resamples,
+        n_permutations,
+        adjust,
+    )
     study = read_study(y, X, options, screening=True)
     about = describe(study, request.describe(study))
-    fields = screen_study(study, request, rng, start_threads(study))
+    (fields,) = screen_cohorts(study, [study.cohort], request, generator(rng), start_threads(study))
     return Screen(**(about | fields), **inference.confidence.fields(), marker=study.markers.names)

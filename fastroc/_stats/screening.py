@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.blocks import MAX_WIDTH, SortedBlock, gather_fields
-from .._engine.deviations import Cells
+from .._engine.blocks import MAX_WIDTH, Columns, each_block
+from .._engine.curves import Curves
+from .._engine.permutations import Permutations, StepDown
 from .._engine.precision import Precision, design_cells, measure_precision
 from .._engine.resampling import Resamples
 from .._engine.samplers import Sampler
+from .._engine.sorted_block import SortedBlock
 from .._engine.threads import Threads
-from .._input.options import Seed, choice, resamples
+from .._input.cohort import Cohort
+from .._input.options import choice, flag, resamples
 from .._input.statistic import FULL_AREA, Statistic, read_statistic
 from .._input.study import Study
 from .._kernels.jit import Array
@@ -28,8 +31,16 @@ class Request:
 
     inference: Inference
     partial: Statistic | None
+    average_precision: bool
     n_resamples: int
+    n_permutations: int
     adjust: str
+
+    @property
+    def is_plain(self) -> bool:
+        return not (
+            self.partial or self.average_precision or self.n_resamples or self.n_permutations
+        )
 
     def describe(self, study: Study) -> str:
         if study.orient and self.inference.confidence.side:
@@ -43,6 +54,8 @@ class Request:
         if self.n_resamples:
             limits = describe_method("auto", FULL_AREA)
             parts.append(f"{self.n_resamples:,} stratified bootstrap resamples ({limits})")
+        if self.n_permutations:
+            parts.append(f"Westfall-Young step-down with {self.n_permutations:,} permutations")
         return "; ".join(parts)
 
 
@@ -51,62 +64,108 @@ def read_request(
     fpr_range: object,
     tpr_range: object,
     scale: object,
+    average_precision: object,
     n_resamples: object,
+    n_permutations: object,
     adjust: object,
 ) -> Request:
     area = read_statistic("auc", fpr_range, tpr_range, scale)
     return Request(
         inference,
         None if fpr_range is None and tpr_range is None else area,
+        flag("average_precision", average_precision),
         resamples("n_resamples", n_resamples, optional=True),
+        resamples("n_permutations", n_permutations, optional=True),
         choice("adjust", adjust, ADJUSTMENTS),
     )
 
 
-def screen_study(study: Study, request: Request, rng: Seed, threads: Threads) -> dict[str, Any]:
-    """The columns of a screen."""
-    cells, drawn = design_cells(study.cohort), None
-    if request.n_resamples:
-        drawn = Resamples(Sampler.of(study.cohort), request.n_resamples, rng, threads)
-    widths = drawn.share(len(study.markers)) if drawn else (1, MAX_WIDTH)
-    measured = gather_fields(
-        study, threads, lambda block: _measure(block, request, cells, drawn), widths
-    )
-    return finish_table(measured, request)
+def fields_from(precision: Precision, log_p: Array, inference: Inference) -> dict[str, Array]:
+    n_cases, n_controls = np.ascontiguousarray(precision.counts.T, np.int64)
+    return inference.fields(precision, log_p) | {"n_cases": n_cases, "n_controls": n_controls}
 
 
-def _measure(
-    block: SortedBlock, request: Request, cells: Cells | None, drawn: Resamples | None
-) -> dict[str, Array]:
-    """What needs the block's scores. `finish_table` does the rest for all markers at once."""
-    inference, fields = request.inference, {}
-    if block.study.orient:
-        block = block.flipped(block.estimate(FULL_AREA)[:, 0] < 0.5)
-        fields["direction"] = directions(block.signs)
-    ranking = block.ranking if drawn else None
-    precision = measure_precision(block, cells)
-    fields |= vars(precision)
-    fields["log_p"] = log_pvalues(
-        block, precision, inference.pvalue_method, inference.confidence.side
-    )
-    areas = {"bootstrap": (FULL_AREA, precision.auc)}
-    if request.partial is not None:
-        raw = block.estimate(request.partial)[:, 0]
-        areas["partial"] = (request.partial, raw)
-        fields["partial_auc"] = request.partial.scaled(raw)
-    if drawn and ranking:
-        for name, (area, raw) in areas.items():
-            replicates = drawn.replicates(ranking, area)[0][:, 0]
-            limits = bootstrap_limits(
-                block.curves, precision, area, raw, replicates, "auto", inference.confidence
-            )
-            fields[f"{name}_low"], fields[f"{name}_high"] = area.scaled(limits)
-    return fields
+class _Screener:
+    """Measures blocks for one cohort. It goes wherever the blocks are, so it gathers nothing."""
+
+    def __init__(
+        self,
+        cohort: Cohort,
+        n_markers: int,
+        request: Request,
+        rng: np.random.Generator,
+        threads: Threads,
+    ) -> None:
+        self.cohort, self.request, self.cells = cohort, request, design_cells(cohort)
+        self.widths, self.drawn, self.shuffled = (1, MAX_WIDTH), None, None
+        if request.n_resamples:
+            self.drawn = Resamples(Sampler.of(cohort), request.n_resamples, rng, threads)
+            self.widths = self.drawn.share(n_markers)
+        if request.n_permutations:
+            side = request.inference.confidence.side
+            self.shuffled = Permutations(cohort, request.n_permutations, side, rng, threads)
+
+    def measure(self, block: SortedBlock) -> tuple[dict[str, Array], Array | None]:
+        """What needs the block's scores, and what its permutations beat."""
+        request, inference, fields, beaten = self.request, self.request.inference, {}, None
+        if block.study.orient:
+            block = block.flipped(block.estimate(FULL_AREA)[:, 0] < 0.5)
+            fields["direction"] = directions(block.signs)
+        if self.shuffled:
+            fields["observed"], beaten = self.shuffled.beaten(block)
+        ranking = block.ranking if self.drawn else None
+        precision = measure_precision(block, self.cells)
+        fields |= vars(precision)
+        fields["log_p"] = log_pvalues(
+            block, precision, inference.pvalue_method, inference.confidence.side
+        )
+        if request.average_precision:
+            fields["average_precision"] = block.measure(Curves.average_precisions)
+        areas = {"bootstrap": (FULL_AREA, precision.auc)}
+        if request.partial is not None:
+            raw = block.estimate(request.partial)[:, 0]
+            areas["partial"] = (request.partial, raw)
+            fields["partial_auc"] = request.partial.scaled(raw)
+        if self.drawn and ranking:
+            for name, (area, raw) in areas.items():
+                replicates = self.drawn.replicates(ranking, area)[0][:, 0]
+                limits = bootstrap_limits(
+                    block.curves, precision, area, raw, replicates, "auto", inference.confidence
+                )
+                fields[f"{name}_low"], fields[f"{name}_high"] = area.scaled(limits)
+        return fields, beaten
 
 
-def finish_table(measured: dict[str, Array], request: Request) -> dict[str, Array]:
+def screen_cohorts(
+    study: Study,
+    cohorts: list[Cohort],
+    request: Request,
+    rng: np.random.Generator,
+    threads: Threads,
+) -> list[dict[str, Any]]:
+    """A screen's columns for the study's own cohort, or for several drawn from it, in one pass."""
+    n_markers = len(study.markers)
+    # Only a lone cohort keeps its resamples for reuse, since many could fill the memory.
+    reuses = n_markers if len(cohorts) == 1 else 0
+    screeners = [_Screener(each, reuses, request, rng, threads) for each in cohorts]
+
+    def measure(block: SortedBlock) -> tuple[slice, list[tuple[dict[str, Array], Array | None]]]:
+        return block.markers, [each.measure(block.with_cohort(each.cohort)) for each in screeners]
+
+    tables = [(Columns(n_markers), StepDown(request.n_permutations)) for _ in cohorts]
+    for markers, results in each_block(study, threads, measure, screeners[0].widths):
+        for (columns, step_down), (fields, beaten) in zip(tables, results, strict=True):
+            columns.fill(markers, fields)
+            if beaten is not None:
+                step_down.add(beaten)
+    return [_finish(columns, step_down, request) for columns, step_down in tables]
+
+
+def _finish(measured: dict[str, Array], step_down: StepDown, request: Request) -> dict[str, Array]:
     precision = Precision(**{name: measured.pop(name) for name in Precision.__dataclass_fields__})
-    fields = request.inference.fields(precision, measured.pop("log_p"))
-    fields["n_cases"], fields["n_controls"] = np.ascontiguousarray(precision.counts.T, np.int64)
+    fields = fields_from(precision, measured.pop("log_p"), request.inference)
     fields["adjusted_pvalue"] = adjusted(fields["pvalue"], request.adjust)
+    if request.n_permutations:
+        fwer = step_down.pvalues(measured.pop("observed"))
+        fields["fwer_pvalue"] = np.where(np.isnan(precision.auc), np.nan, fwer)
     return fields | measured

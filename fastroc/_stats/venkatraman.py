@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.blocks import SortedBlock
+from .._engine.sorted_block import SortedBlock
 from .._engine.threads import Threads
 from .._input.cohort import Cohort
+from .._input.options import Seed, generator
 from .._kernels import venkatraman as kernels
 from .._kernels.jit import Array
 from .._kernels.ranking import OPENS_TIE
@@ -19,9 +20,13 @@ from .result import OK
 MAX_SUBJECTS = 10**7
 # Subjects permuted in one task, over all its permutations.
 _TASK_SIZE = 2**20
+# Tied data are tested under this many random orders of their ties, each with its own permutations.
+_TIE_BREAKS = 10
 
-# Gives the observed statistic of a pair, and a function from seeds to permuted statistics.
-Test = Callable[[int, int], tuple[float, Callable[[Array], Array]]]
+# Each subject's tie group, and whether it is a control.
+Sample = tuple[Array, Array]
+# Gives the permuted statistic for each seed.
+Permute = Callable[[Array], Array]
 
 
 def check_permutable(cohort: Cohort) -> None:
@@ -54,6 +59,10 @@ def tie_groups(block: SortedBlock) -> Array:
     return np.array(groups)
 
 
+def as_sample(groups: Array, cohort: Cohort) -> Sample:
+    return groups, (np.arange(len(groups)) >= cohort.counts[0]).view(np.uint8)
+
+
 def _merge_levels(first: Array, second: Array) -> tuple[Array, Array]:
     """Where each tie group of two markers falls among all, and the levels' ascending values."""
     values = np.concatenate([first, second])
@@ -61,73 +70,81 @@ def _merge_levels(first: Array, second: Array) -> tuple[Array, Array]:
     return np.argsort(order), values[order]
 
 
-def paired_test(groups: Array, n_cases: int) -> Test:
-    is_control = (np.arange(len(groups[0])) >= n_cases).astype(np.intp)
+def paired_test(pair: list[Sample]) -> tuple[float, Permute]:
+    (first, is_control), (second, _) = pair
+    sizes = np.bincount(first), np.bincount(second)
+    level, midranks = _merge_levels(*(2 * np.cumsum(size) - size for size in sizes))
+    levels = np.array([level[first], level[len(sizes[0]) + second]])
 
-    def test(first: int, second: int) -> tuple[float, Callable[[Array], Array]]:
-        sizes = [np.bincount(groups[marker]) for marker in (first, second)]
-        level, midranks = _merge_levels(*(2 * np.cumsum(size) - size for size in sizes))
-        levels = np.array([level[groups[first]], level[len(sizes[0]) + groups[second]]])
+    def permute(seeds: Array, exchange: bool = True) -> Array:
+        out = np.empty(len(seeds))
+        room = (np.empty((2, len(level), 2), np.intp), np.empty(levels.shape))
+        kernels.paired(levels, is_control, midranks, exchange, seeds, *room, out)
+        return out
 
-        def statistics(seeds: Array, exchange: bool = True) -> Array:
-            out, counts = np.empty(len(seeds)), np.empty((2, len(level), 2), np.intp)
-            kernels.paired(
-                levels, is_control, midranks, exchange, seeds, counts, np.empty(levels.shape), out
-            )
-            return out
-
-        return statistics(np.ones((1, 4), np.uint64), exchange=False)[0], statistics
-
-    return test
+    return permute(np.ones((1, 4), np.uint64), exchange=False)[0], permute
 
 
-def unpaired_test(steps: list[Array]) -> Test:
-    """`steps` holds each sample's (cases, controls) in each tie group, least suspicious first."""
+def unpaired_test(pair: list[Sample]) -> tuple[float, Permute]:
+    steps = [
+        np.bincount(2 * groups + is_control, minlength=2 * groups.max() + 2).reshape(-1, 2)
+        for groups, is_control in pair
+    ]
+    pooled = steps[0].sum(axis=0) + steps[1].sum(axis=0)
+    shares = pooled / pooled.sum()
+    # Ranks depend on a sample's prevalence, so each is put on the scale of the pooled one.
+    quantiles = [(np.cumsum(own, axis=0) - own / 2) / own.sum(axis=0) @ shares for own in steps]
+    level = _merge_levels(*quantiles)[0]
+    observed, room = np.zeros((2, len(level), 2), np.intp), (2, len(level) + 2, 2)
+    observed[0, level[: len(steps[0])]], observed[1, level[len(steps[0]) :]] = steps
 
-    def test(first: int, second: int) -> tuple[float, Callable[[Array], Array]]:
-        pair = steps[first], steps[second]
-        pooled = pair[0].sum(axis=0) + pair[1].sum(axis=0)
-        shares = pooled / pooled.sum()
-        # Ranks depend on a sample's prevalence, so each is put on the scale of the pooled one.
-        quantiles = [(np.cumsum(own, axis=0) - own / 2) / own.sum(axis=0) @ shares for own in pair]
-        level = _merge_levels(*quantiles)[0]
-        observed = np.zeros((2, len(level), 2), np.intp)
-        observed[0, level[: len(pair[0])]], observed[1, level[len(pair[0]) :]] = pair
-        room = 2, len(level) + 2, 2
+    def permute(seeds: Array) -> Array:
+        out = np.empty(len(seeds))
+        kernels.unpaired(observed, shares[0], seeds, np.empty_like(observed), np.empty(room), out)
+        return out
 
-        def statistics(seeds: Array) -> Array:
-            out = np.empty(len(seeds))
-            kernels.unpaired(
-                observed, shares[0], seeds, np.empty_like(observed), np.empty(room), out
-            )
-            return out
-
-        return kernels.distance(observed, shares[0], np.empty(room)), statistics
-
-    return test
+    return kernels.distance(observed, shares[0], np.empty(room)), permute
 
 
 def permutation_fields(
-    plan: Plan, test: Test, auc: Array, n_subjects: int, rng: np.random.Generator, threads: Threads
+    plan: Plan, samples: list[Sample], auc: Array, paired: bool, rng: Seed, threads: Threads
 ) -> dict[str, Any]:
     """The fields of a `Comparison`. The joint p-value is Bonferroni's over the pairs."""
-    seeds = rng.integers(2**64, size=(plan.n_resamples, 4), dtype=np.uint64)
-    step = max(1, _TASK_SIZE // n_subjects)
-    batches = [seeds[start : start + step] for start in range(0, len(seeds), step)]
+    test, source = paired_test if paired else unpaired_test, generator(rng)
+    seeds = source.integers(2**64, size=(plan.n_resamples, 4), dtype=np.uint64)
 
-    def run(index: int) -> tuple[float, float]:
-        observed, statistics = test(plan.first[index], plan.second[index])
-        permuted = np.concatenate(threads.map(statistics, batches))
-        return observed, (1 + np.count_nonzero(permuted >= observed * (1 - 1e-10) - 1e-15)) / (
-            1 + len(seeds)
+    def count_as_large(pair: list[Sample], seeds: Array) -> int:
+        observed, permute = test(pair)
+        step = max(1, _TASK_SIZE // len(pair[0][0]))
+        permuted = threads.map(
+            permute, [seeds[at : at + step] for at in range(0, len(seeds), step)]
         )
+        return int(np.count_nonzero(np.concatenate(permuted) >= observed * (1 - 1e-10) - 1e-15))
 
-    statistic, pvalue = np.array([run(index) for index in range(len(plan.first))]).T
+    statistic, pvalue = np.empty((2, len(plan.first)))
+    for index, markers in enumerate(zip(plan.first, plan.second, strict=True)):
+        pair = [samples[marker] for marker in markers]
+        if all(groups.max() + 1 == len(groups) for groups, _ in pair):
+            count = count_as_large(pair, seeds)
+        else:
+            shares = np.array_split(seeds, min(_TIE_BREAKS, len(seeds)))
+            count = sum(count_as_large(_break_ties(pair, paired, source), some) for some in shares)
+        statistic[index], pvalue[index] = test(pair)[0], (1 + count) / (1 + len(seeds))
+
     columns = {name: np.full(len(pvalue), np.nan) for name in ("se", "low", "high", "df")}
     columns |= {
-        "difference": auc[plan.first] - auc[plan.second],
         "statistic": statistic,
         "pvalue": pvalue,
+        "status": np.full(len(pvalue), OK, object),
     }
-    columns["status"] = np.full(len(pvalue), OK, object)
+    columns["difference"] = auc[plan.first] - auc[plan.second]
     return plan.fields(auc, columns, Joint(pvalue=float(adjusted(pvalue, "bonferroni").min())))
+
+
+def _break_ties(pair: list[Sample], paired: bool, rng: np.random.Generator) -> list[Sample]:
+    """Midranks of large ties are not exchangeable between markers, but random ranks are."""
+    lots = [rng.permutation(len(groups)) for groups, _ in pair]
+    return [
+        (np.argsort(np.argsort(groups * len(groups) + lots[0 if paired else index])), is_control)
+        for index, (groups, is_control) in enumerate(pair)
+    ]

@@ -163,7 +163,7 @@ def test_venkatraman_sees_curves_that_cross():
     assert fastroc.compare(y, X, **options).pvalue == 1 / 500
     assert fastroc.compare_independent([(y, X[:, 0]), (y, X[:, 1])], **options).pvalue == 1 / 500
     assert fastroc.compare(Y, np.c_[A, np.log(A)], **options).pvalue == 1
-    assert fastroc.compare_independent([(Y, A), (Y, np.log(A))], **options).pvalue == 1
+    assert fastroc.compare_independent([(y, X[:, 0]), (y, 2 * X[:, 0])], **options).pvalue == 1
 
 
 def test_non_inferiority():

@@ -1,0 +1,71 @@
+import anndata
+import h5py
+import illico
+import numpy as np
+import pytest
+from scipy import sparse
+
+import fastroc
+from benchmarks.data import cells, cohort
+
+
+@pytest.mark.parametrize(
+    ("kind", "layout", "n_groups", "target"),
+    [
+        ("uniform", "csc", 20, 4),
+        ("uniform", "csr", 20, 3),
+        ("counts", "csc", 20, 1),
+        ("markers", "csc", 20, 1),
+        ("counts", "csc", 2000, 1),
+        ("markers", "csc", 2000, 1),
+    ],
+)
+def test_screen_groups(race, kind, layout, n_groups, target):
+    labels, X = cells(kind, n_groups)
+    reference = None
+    if n_groups > 100:
+        labels[:5000], reference = 0, "0"
+    data = anndata.AnnData(sparse.csc_matrix(X).asformat(layout), obs={"group": labels.astype(str)})
+    data.strings_to_categoricals()
+
+    def peer():
+        return illico.asymptotic_wilcoxon(data, kind != "counts", "group", reference, n_threads=2)
+
+    def ours(**options):
+        return fastroc.screen_groups("group", data, reference=reference, **options)
+
+    result = ours(pvalue_method="asymptotic")
+    expected = peer().loc[result.group[0]]["p_value"].to_numpy()
+    assert np.allclose(result.pvalue[0], np.where(result.status[0] == "constant", 1, expected))
+    race.against(ours, "illico", peer, target)
+
+
+@pytest.mark.parametrize("call", ["permutations", "select_best"])
+def test_resampled_screen(race, call):
+    y, X = cohort(500, 20_000)
+    X[:, 100:] -= y[:, None]
+    calls = {
+        "permutations": lambda: fastroc.screen(y, X, n_permutations=10_000),
+        "select_best": lambda: fastroc.select_best(y, X),
+    }
+    race.within(
+        calls[call], "a bootstrap screen", lambda: fastroc.screen(y, X, n_resamples=2000), 3
+    )
+
+
+@pytest.mark.parametrize("shape", [(1000, 200_000), (10_000, 20_000)], ids=["markers", "samples"])
+def test_ten_times_the(race, shape):
+    large, small = cohort(*shape), cohort(1000, 20_000)
+    race.within(lambda: fastroc.screen(*large), "a tenth", lambda: fastroc.screen(*small), 13)
+
+
+def test_four_gigabytes_on_disk(race, tmp_path):
+    y, part = cohort(10_000, 5000)
+    with h5py.File(tmp_path / "X.h5", "w") as file:
+        X = file.create_dataset("X", (10_000, 50_000), np.float64, chunks=(1000, 250))
+        for start in range(0, 50_000, 5000):
+            X[:, start : start + 5000] = part
+        race.within(
+            lambda: fastroc.screen(y, X), "a tenth in memory", lambda: fastroc.screen(y, part), 20
+        )
+    (tmp_path / "X.h5").unlink()

@@ -1,0 +1,134 @@
+"""Some markers of a study, sorted on demand."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from .._input.cohort import Cohort
+from .._input.scores import Block
+from .._input.statistic import Statistic
+from .._input.study import Study
+from .._kernels.jit import Array
+from .._kernels.moments import join_pieces
+from .by_class import ByClass
+from .curves import Curves, read_points, share_won
+from .ranking import Ranking, rank_dense, rank_sparse
+from .threads import Threads
+
+Result = TypeVar("Result")
+
+
+class lazy(Generic[Result]):
+    """Like `functools.cached_property`, which before Python 3.12 lets one thread in at a time."""
+
+    def __init__(self, compute: Callable[[Any], Result]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: Any, owner: Any = None) -> Result:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        return value
+
+
+@dataclass
+class SortedBlock:
+    """Some markers of a study, sorted when first needed and in the cheapest way that serves.
+
+    Its arrays lie in the thread's buffers, so they last until the thread sorts another block.
+    """
+
+    study: Study
+    markers: slice
+    scores: Block
+    signs: Array
+    threads: Threads
+
+    @property
+    def cohort(self) -> Cohort:
+        return self.study.cohort
+
+    def __len__(self) -> int:
+        return len(self.signs)
+
+    def with_cohort(self, cohort: Cohort) -> "SortedBlock":
+        """The same markers for other subjects of the input. This block is spent."""
+        return (
+            self
+            if cohort is self.cohort
+            else replace(self, study=replace(self.study, cohort=cohort))
+        )
+
+    def flipped(self, flip: Array) -> "SortedBlock":
+        """The same markers with some in the other direction. This block is spent."""
+        return replace(self, signs=np.where(flip, -self.signs, self.signs)) if flip.any() else self
+
+    @lazy
+    def ranking(self) -> Ranking:
+        cohort, values = self.cohort, self.scores.take_rows(self.cohort.rows).values
+        if self.scores.is_sparse:
+            ranking = rank_sparse(values, cohort, self.signs, self.threads)
+        else:
+            ranking = rank_dense(values, cohort, self.signs, self.threads)
+        if ranking.has_missing():
+            self.study.found_missing()
+        return ranking
+
+    @lazy
+    def _by_class(self) -> ByClass | None:
+        if self.scores.is_sparse or not self.cohort.is_plain or "ranking" in vars(self):
+            return None
+        values = self.scores.take_rows(self.cohort.rows).values
+        by_class = ByClass(values, self.cohort, self.signs, self.threads)
+        if by_class.has_missing():
+            self.study.found_missing()
+        return by_class
+
+    @lazy
+    def curves(self) -> Curves:
+        if self._by_class is None:
+            return self.ranking.curves(self.cohort, self.threads)
+        return self._by_class.curves()
+
+    @lazy
+    def summaries(self) -> Array:
+        def join(pieces: Array) -> Any:
+            join_pieces(pieces)
+            return pieces[0]
+
+        return self.measure(Curves.summaries, join)
+
+    def measure(
+        self, measure: Callable[[Curves], Array], join: Callable[[Array], Any] = np.add.reduce
+    ) -> Array:
+        """A measure of each curve. For a long one it is taken in pieces, which `join` combines."""
+        if self._by_class is None or not self._by_class.is_long or "curves" in vars(self):
+            return measure(self.curves)
+        return np.array([join(pieces) for pieces in self._by_class.in_pieces(measure)])
+
+    def estimate(self, statistic: Statistic) -> Array:
+        """Markers × statistics raw values."""
+        if statistic.is_full_area:
+            return share_won(*self.measure(Curves.pairs).T)[:, None]
+        if statistic.is_area:
+            return self.measure(lambda curves: curves.partial_areas(statistic))[:, None]
+        return np.array([read_points(*self.curves[at], statistic)[0] for at in range(len(self))])
+
+    def thresholds(self, marker: int, points: Array | None = None) -> Array:
+        """The scores at some or all points of a marker's curve. Point 0 lies beyond every score."""
+        curves, sign = self.curves, float(self.signs[marker])
+        start, stop = curves.spans[marker]
+        if points is None:
+            scores = np.zeros(stop - start)
+            np.multiply(curves.key_at(slice(start + 1, stop)), sign, out=scores[1:])
+        else:
+            scores = curves.key_at(start + np.maximum(points, 1)).astype(np.float64) * sign
+        scores += 0.0
+        top = curves.key_at(np.array([start + 1]))[0] * sign
+        if (levels := self.scores.levels.get(marker)) is not None:
+            scores, top = levels.astype(object)[scores.astype(np.intp)], levels[int(top)]
+        beyond = -sign * np.inf
+        scores[0 if points is None else points == 0] = np.nan if top == beyond else beyond
+        return scores

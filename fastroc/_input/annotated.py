@@ -1,0 +1,36 @@
+"""Take outcomes, designs and scores out of an AnnData object."""
+
+from typing import Any
+
+from .columns import is_a
+from .options import Data, listing
+
+
+def resolve_annotations(
+    arguments: dict[str, Data], name: str, layer: object
+) -> tuple[dict[str, Data], Any]:
+    """The arguments with `obs` columns for their names and a matrix for the AnnData under `name`.
+
+    Also returns the markers' names, or None if there is no AnnData.
+    """
+    annotated = arguments[name]
+    if not is_a(annotated, "anndata", "AnnData"):
+        if layer is not None:
+            raise ValueError(
+                f"`layer` is {layer!r}, but `{name}` is not an AnnData object; leave it out"
+            )
+        return arguments, None
+    if layer is not None and layer not in annotated.layers:
+        raise ValueError(
+            f"`layer` is {layer!r}; use one of the layers ({listing(annotated.layers)})"
+        )
+    resolved = {}
+    for argument, value in arguments.items():
+        if isinstance(value, str) and value not in annotated.obs:
+            columns = listing(annotated.obs.columns)
+            raise ValueError(f"`{argument}` is {value!r}; name a column of `obs` ({columns})")
+        resolved[argument] = annotated.obs[value] if isinstance(value, str) else value
+    resolved[name] = annotated.X if layer is None else annotated.layers[layer]
+    if resolved[name] is None:
+        raise ValueError(f"`{name}` has no `.X`; set `layer` to one of {listing(annotated.layers)}")
+    return resolved, annotated.var_names

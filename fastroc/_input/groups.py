@@ -1,0 +1,56 @@
+"""Studies of more than two classes."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from .._kernels.jit import Array
+from .cohort import Cohort
+from .markers import as_names
+from .options import Data, Options, listing
+from .study import Study, read_unclassified
+
+
+@dataclass(frozen=True)
+class Groups:
+    """A study in which nobody is a case yet, and each analysed row's index into `labels`."""
+
+    study: Study
+    codes: Array
+    labels: Array
+
+    @cached_property
+    def _members(self) -> list[Array]:
+        return np.split(
+            np.argsort(self.codes, kind="stable"), np.cumsum(np.bincount(self.codes))[:-1]
+        )
+
+    def index(self, name: str, label: Hashable) -> int:
+        labels = list(self.labels)
+        if not isinstance(label, Hashable) or label not in labels:
+            raise ValueError(f"`{name}` is {label!r}; use one of the labels ({listing(labels)})")
+        return labels.index(label)
+
+    def contrast(self, group: int, reference: int | None) -> Cohort:
+        """The cohort whose cases are a group, and whose controls are another or all the rest."""
+        cohort, label = self.study.cohort, self.labels[group]
+        if reference is None:
+            return replace(cohort, is_case=self.codes == group, pos_label=label)
+        rows = np.sort(np.concatenate([self._members[group], self._members[reference]]))
+        return cohort.subset(rows, is_case=self.codes[rows] == group, pos_label=label)
+
+
+def read_groups(labels: Data, x: Data, options: Options, name: str, *, screening: bool) -> Groups:
+    if options.get("pos_label") is not None:
+        raise TypeError("`pos_label` does not apply to several classes; leave it out")
+    column, study = read_unclassified(labels, "labels", x, name, options, screening)
+    codes, names = column.coded(study.cohort.rows)
+    if len(names) < 2:
+        raise ValueError(f"`labels` holds {len(names)} class ({listing(names)}); pass at least two")
+    if len(names) == len(codes) > 2:
+        raise ValueError(
+            "`labels` differs in every row, so it names no groups; the labels come first"
+        )
+    return Groups(study, codes, as_names(names))

@@ -1,0 +1,12 @@
+"""The area under the precision-recall curve, as a step function."""
+
+from typing import Any, Unpack
+
+from .._engine.curves import Curves
+from .._input.options import Data, Options
+from .auc import each_marker
+
+
+def average_precision(y: Data, x: Data, /, **options: Unpack[Options]) -> Any:
+    """Precision averaged over the cases, as in scikit-learn: a float, or one for each marker."""
+    return each_marker(y, x, options, lambda block: block.measure(Curves.average_precisions))

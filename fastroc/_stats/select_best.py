@@ -1,0 +1,128 @@
+"""Choose the best of many markers, without overrating it."""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from .._engine.blocks import each_block, start_threads
+from .._engine.ranking import Ranking
+from .._engine.resampling import Resamples
+from .._engine.samplers import Sampler
+from .._engine.sorted_block import SortedBlock
+from .._input.options import Confidence, Data, Options, Seed, plain, resamples
+from .._input.statistic import FULL_AREA
+from .._input.study import read_study
+from .._kernels.jit import Array
+from .result import Result, Table, describe, directions, record
+
+# AUCs that differ by less are tied.
+_ROUNDING = 1e-13
+
+
+@record
+class Selection(Result, Table):
+    """`out_of_bag_auc` estimates how the choice of `best` does on new subjects.
+
+    `win_rate` is each marker's share of resamples in which it is best, with ties shared.
+    `contenders` marks a set that holds the truly best marker at the confidence level.
+    """
+
+    best: Any
+    apparent_auc: float
+    out_of_bag_auc: float
+    marker: Array
+    auc: Array
+    win_rate: Array
+    contenders: Array
+    n_resamples: int
+    confidence_level: float
+
+
+def select_best(
+    y: Data,
+    X: Data,
+    /,
+    *,
+    n_resamples: int = 2000,
+    confidence_level: float = 0.95,
+    rng: Seed = None,
+    **options: Unpack[Options],
+) -> Selection:
+    """Find the column of samples × markers `X` with the highest AUC, and judge that choice.
+
+    The winner is chosen again in each resample, along with its direction if that is "auto", and
+    scored on the subjects left out. With `nan_policy="omit"`, each marker drops its own missing
+    scores.
+    """
+    level, count = Confidence.read(confidence_level).level, resamples("n_resamples", n_resamples)
+    study = read_study(y, X, options, screening=True)
+    threads, orient = start_threads(study), study.orient
+    drawn = Resamples(Sampler.of(study.cohort), count, rng, threads)
+    widths, left_out = drawn.share(len(study.markers)), drawn.left_out()
+
+    def resample(block: SortedBlock) -> tuple[Array, Array, Array]:
+        """Each marker's AUC, and its replicates before and after their own choice of direction."""
+        replicates = drawn.replicates(block.ranking, FULL_AREA)[0][:, 0]
+        chosen = np.maximum(replicates, 1 - replicates) if orient else replicates
+        return block.estimate(FULL_AREA), replicates, chosen
+
+    def find_maxima(block: SortedBlock) -> tuple[Array, Array, Array]:
+        auc, replicates, chosen = resample(block)
+        errors, highest = replicates - auc, np.fmax.reduce(chosen)
+        ties = np.count_nonzero(chosen >= highest - _ROUNDING, axis=0)
+        return (
+            auc[:, 0],
+            np.fmax.reduce(np.abs(errors) if orient else errors),
+            np.array([highest, ties]),
+        )
+
+    aucs, luckiest, (highest, ties) = [], np.full(count, -np.inf), np.zeros((2, count))
+    for auc, errors, (own_highest, own_ties) in each_block(study, threads, find_maxima, widths):
+        aucs.append(auc)
+        luckiest = np.fmax(luckiest, errors)
+        previous = highest
+        highest = np.fmax(highest, own_highest)
+        ties = ties * (previous >= highest - _ROUNDING) + own_ties * (
+            own_highest >= highest - _ROUNDING
+        )
+    auc = np.concatenate(aucs)
+    if np.isnan(auc).all():
+        raise ValueError("`X` has no marker with scores for both classes; check its missing values")
+    flipped = orient & (auc < 0.5)
+    auc = np.where(flipped, 1 - auc, auc)
+
+    def judge(block: SortedBlock) -> tuple[Array, Array, Array]:
+        own, replicates, chosen = resample(block)
+        shares = (chosen >= highest - _ROUNDING) / np.maximum(ties, 1)
+        # Gupta's subset selection: how far luck could put some other marker ahead of this one.
+        luck = np.sort(luckiest - (replicates - own) * np.where(orient & (own < 0.5), -1, 1))
+        valid = np.maximum(np.count_nonzero(luck == luck, axis=1), 1)
+        allowance = luck[np.arange(len(luck)), np.ceil(level * valid).astype(np.intp) - 1]
+        winners, ranking = np.flatnonzero(shares.any(axis=1)), block.ranking
+        scores = left_out.replicates(
+            Ranking(ranking.slots, ranking.marks, ranking.bounds[winners]), FULL_AREA
+        )[0][:, 0]
+        scores = np.where(chosen[winners] != replicates[winners], 1 - scores, scores)
+        scored = shares[winners] * (scores == scores)
+        return shares.mean(axis=1), allowance, np.array([np.nansum(scored * scores), scored.sum()])
+
+    win_rates, allowances, sums = zip(*each_block(study, threads, judge, widths), strict=True)
+    best, (total, weight) = int(np.nanargmax(auc)), np.sum(sums, axis=0)
+    about = describe(
+        study,
+        f"Best of {len(auc):,} markers by AUC, judged by {count:,} stratified bootstrap resamples",
+    )
+    if orient:
+        about["direction"] = directions(np.where(flipped, 1, -1))
+    return Selection(
+        **about,
+        best=plain(study.markers.names[best]),
+        apparent_auc=float(auc[best]),
+        out_of_bag_auc=float(total / weight) if weight else np.nan,
+        marker=study.markers.names,
+        auc=auc,
+        win_rate=np.concatenate(win_rates),
+        contenders=auc[best] - auc <= np.maximum(np.concatenate(allowances), 0) + _ROUNDING,
+        n_resamples=count,
+        confidence_level=level,
+    )
