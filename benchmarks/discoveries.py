@@ -27,6 +27,10 @@ def any_discovery(pvalues):
     return (pvalues <= 0.05).any(axis=-1)
 
 
+def show(*cells):
+    print("|", " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in cells), "|")
+
+
 def main(screens=400):
     rng, screens = np.random.default_rng(0), int(screens)
     print("| Noise | Classes | FDR, normal tail | FDR | Family-wise |\n|---|---|---|---|---|")
@@ -42,15 +46,17 @@ def main(screens=400):
                         np.array([normal.adjusted_pvalue, table.adjusted_pvalue, table.fwer_pvalue])
                     )
                 )
-            print(
-                f"| {kind} | {m} + {n} | {' | '.join(f'{rate:.3f}' for rate in np.mean(found, axis=0))} |"
-            )
+            show(kind, f"{m} + {n}", *np.mean(found, axis=0))
         labels = np.arange(2000) // 20
         tables = (
             fastroc.screen_groups(labels, noise(rng, 2000, kind)) for _ in range(screens // 20)
         )
-        print(
-            f"| {kind} | 100 groups of 20 | | {np.mean([any_discovery(t.adjusted_pvalue) for t in tables]):.3f} | |"
+        show(
+            kind,
+            "100 groups of 20",
+            "",
+            np.mean([any_discovery(t.adjusted_pvalue) for t in tables]),
+            "",
         )
 
     print("\n| True AUCs | Classes | Apparent | Out of bag | Best is a contender | Contenders |")
@@ -73,9 +79,7 @@ def main(screens=400):
                     ]
                 )
             apparent, honest, held, size = np.mean(rows, axis=0)
-            print(
-                f"| {best} and 199 of {others} | {m} + {n} | {apparent:.3f} | {honest:.3f} | {held:.3f} | {size:.0f} |"
-            )
+            show(f"{best} and 199 of {others}", f"{m} + {n}", apparent, honest, held, round(size))
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ class Cells:
     def __init__(self, cohort: Cohort) -> None:
         self.cohort, self.weight = cohort, cohort.weights
         self.of_slot: Array | None = None
-        self.copies = cohort.by_slot(cohort.frequency)
+        self.copies = cohort.copies
         n_cases, n_mixed, self.size = cohort.case_slots, 0, len(cohort)
         if cohort.cluster is not None:
             self.of_slot, strata = cluster_units(cohort)
@@ -60,13 +60,14 @@ class Cells:
 
     def count(self, present: Array | None) -> Array:
         """Markers × classes numbers of independent units."""
-        copies = 1.0 if self.copies is None else self.copies
-        return self.total(None if present is None else (present > 0) * copies)
+        if present is None or not self.cohort.has_design:
+            return self.total(present)
+        return self.total(present > 0 if self.copies is None else (present > 0) * self.copies) * 1.0
 
     def effective(self, present: Array | None) -> tuple[Array, Array]:
         """Like `count`, but Kish's effective numbers: for a mean, and for its variance."""
-        if present is None:
-            return self.total(None), self.total(None)
+        if present is None or not self.cohort.has_design:
+            return (self.total(present),) * 2
         sums = [self.total(present)]
         for _ in range(2):
             present = present**2 if self.copies is None else present**2 / self.copies
@@ -81,7 +82,7 @@ class Cells:
 def cluster_units(cohort: Cohort) -> tuple[Array, Array]:
     """Each slot's cluster, numbered by stratum (cases alone, both, controls alone), and bounds."""
     assert cohort.cluster is not None
-    cluster, size = cohort.cluster[cohort.order], cohort.cluster.max() + 1
+    cluster, size = cohort.cluster.take(cohort.order), cohort.cluster.max() + 1
     has_case, has_control = np.zeros((2, size), bool)
     has_case[cluster[: cohort.case_slots]] = has_control[cluster[cohort.case_slots :]] = True
     strata = [
@@ -91,7 +92,7 @@ def cluster_units(cohort: Cohort) -> tuple[Array, Array]:
     bounds = np.cumsum([0, *map(len, strata)])
     number = np.zeros(size, np.uint32)
     number[np.concatenate(strata)] = np.arange(bounds[-1])
-    return number[cluster], bounds
+    return number.take(cluster), bounds
 
 
 @dataclass(frozen=True)
@@ -148,7 +149,9 @@ def block_deviations(block: SortedBlock, cells: Cells, values: Array) -> Deviati
     """DeLong's deviations, with Obuchowski's (1997) factors for clusters, written to `values`."""
     values[:] = 0
     at_zero, present = np.empty((len(block), 2)), cells.present(block)
-    add_placements(*block.ranking.walk(block.cohort), cells.of_slot, values, at_zero)
+    ranking, shared = block.ranking, cells.of_slot is not None
+    where = ranking.slots if cells.of_slot is None else cells.of_slot.take(ranking.slots)
+    add_placements(*ranking.walk(block.cohort), where, shared, values, at_zero)
     units, totals, pairs = cells.count(present), cells.total(present), []
     with np.errstate(invalid="ignore", divide="ignore"):
         # A case lowers the AUC by the controls ahead of it, and a control raises it likewise.

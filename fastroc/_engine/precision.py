@@ -101,7 +101,7 @@ def measure_precision(block: SortedBlock, cells: Cells | None) -> Precision:
         subjects = both_classes(summaries, "cases", "controls") / cohort.typical_weight
 
     counts, (markers, slots) = np.tile(cohort.counts, (len(block), 1)), block.ranking.missing()
-    lost = 1.0 if cohort.frequency is None else cohort.frequency[cohort.order[slots]]
+    lost = 1.0 if cohort.copies is None else cohort.copies[slots]
     np.subtract.at(counts, (markers, (slots >= cohort.case_slots).astype(np.intp)), lost)
     auc = share_won(summaries["wins"], summaries["losses"])
     return Precision(

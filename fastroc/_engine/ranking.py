@@ -53,9 +53,12 @@ class Ranking:
         weighted = cohort.weights is not None
         return Curves.whole(tp, fp, spans, lambda points: self.key_at(last[points]), weighted)
 
-    def walk(self, cohort: Cohort) -> tuple[Array, Array, Array | None, Array, Array]:
+    def by_position(self, by_slot: Array | None) -> Array | None:
+        return None if by_slot is None else by_slot.take(self.slots)
+
+    def walk(self, cohort: Cohort) -> tuple[Array, Array | None, Array, Array]:
         """The leading arguments of the kernels in `_kernels.tie_groups`."""
-        return self.slots, self.marks, cohort.weights, self.bounds, cohort.totals
+        return self.marks, self.by_position(cohort.weights), self.bounds, cohort.totals
 
 
 def rank_dense(scores: Array, cohort: Cohort, signs: Array, threads: Threads) -> Ranking:

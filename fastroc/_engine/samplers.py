@@ -43,11 +43,12 @@ class Sampler:
     @classmethod
     def of(cls, cohort: Cohort, stratified: bool = True) -> "Sampler":
         units, strata = None, np.array([0, cohort.case_slots, len(cohort)])
-        copies, weights = cohort.by_slot(cohort.frequency), cohort.by_slot(cohort.sample_weight)
+        copies, weights = cohort.copies, cohort.by_slot(cohort.sample_weight)
         if cohort.cluster is not None:
             (units, strata), copies, weights = cluster_units(cohort), None, cohort.weights
         if weights is None and not cohort.is_plain:
-            weights = np.ones(len(cohort))
+            # Counts that fit a byte can be added in 32 bits, twice as fast as in floats.
+            weights = np.ones(len(cohort), np.uint32 if _fit_a_byte(copies) else np.float64)
         copies = None if copies is None else copies.astype(np.int64)
         return cls(
             len(cohort),
@@ -89,7 +90,7 @@ class Sampler:
         if self.copies is None:
             draw_tile(self.strata, seed.copy(), totals, tile)
             return
-        strata = np.concatenate([[0], np.cumsum(self.copies)])[self.strata]
+        strata = np.cumsum([0, *np.add.reduceat(self.copies, self.strata[:-1])])
         if _worth_listing(strata[-1], self.n_units, self.n_units):
             subjects = threads.buffer("subjects", (strata[-1], LANES), np.uint8)
             draw_tile(strata, seed.copy(), totals, subjects)
@@ -98,6 +99,10 @@ class Sampler:
         rng = np.random.default_rng(seed[-4:])
         for start, stop, size in zip(self.strata, self.strata[1:], np.diff(strata), strict=False):
             tile[start:stop] = rng.multinomial(size, self.copies[start:stop] / size, LANES).T
+
+
+def _fit_a_byte(copies: Array | None) -> bool:
+    return copies is None or bool(copies.max() <= _COPIES_IN_A_BYTE)
 
 
 def _worth_listing(subjects: int, counts: int, rows: int) -> bool:

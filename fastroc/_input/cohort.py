@@ -52,14 +52,20 @@ class Cohort:
         return self.frequency is None and not self.has_design
 
     def by_slot(self, values: Array | None) -> Array | None:
-        return None if values is None else values[self.order]
+        return None if values is None else values.take(self.order)
 
     @cached_property
     def weights(self) -> Array | None:
         """What each slot counts for in the curve."""
-        if self.frequency is None or self.sample_weight is None:
-            return self.by_slot(self.sample_weight if self.frequency is None else self.frequency)
-        return self.by_slot(self.frequency * self.sample_weight)
+        weights = self.by_slot(self.sample_weight)
+        if self.copies is None or weights is None:
+            return weights if self.copies is None else self.copies
+        return np.asarray(self.copies * weights)
+
+    @cached_property
+    def copies(self) -> Array | None:
+        """Each slot's frequency."""
+        return self.by_slot(self.frequency)
 
     def class_sums(self, by_slot: Array | None) -> Array:
         """The sums over cases and over controls, of ones by default."""
@@ -70,7 +76,7 @@ class Cohort:
     @cached_property
     def counts(self) -> Array:
         """The numbers of cases and of controls."""
-        return self.class_sums(self.by_slot(self.frequency))
+        return self.class_sums(self.copies)
 
     @cached_property
     def totals(self) -> Array:
@@ -107,7 +113,10 @@ class Cohort:
                     f"`y` holds only one class once missing values are omitted: no {name} are "
                     "left; ROC analysis needs both cases and controls"
                 )
-            if self.cluster is not None and np.ptp(self.cluster[members]) == 0:
+            if (
+                self.cluster is not None
+                and not (members & (self.cluster != self.cluster[members.argmax()])).any()
+            ):
                 raise ValueError(
                     f"`cluster` puts all {name} in one cluster; "
                     "each class needs at least two clusters"
@@ -121,11 +130,11 @@ def read_weights(data: Data, name: str) -> Array:
         values = np.array([*column.levels, np.nan])[values]
     if values.dtype.kind not in "biuf":
         raise TypeError(f"`{name}` holds values of type {values.dtype}; pass numbers")
-    values = values.astype(np.float64)
+    whole, values = values.dtype.kind != "f", values.astype(np.float64)
     if column.missing is not None:
         values[column.missing] = np.nan
     bad, remedy = ~((values >= 0) & (values < np.inf)), "pass finite numbers that are not negative"
-    if name == "frequency" and not bad.any():
+    if name == "frequency" and not whole and not bad.any():
         bad, remedy = values != np.rint(values), "pass whole numbers, or use `sample_weight`"
     if bad.any():
         row = bad.argmax()

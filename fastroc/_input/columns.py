@@ -31,15 +31,25 @@ class Column:
             absent = np.isnan(self.values) | (False if absent is None else absent)
         return absent if absent is not None and absent.any() else None
 
-    def coded(self, rows: Array | None = None) -> tuple[Array, list[Any]]:
-        """Codes from 0 for the values in some rows, and the label of each code."""
+    def codes(self, rows: Array | None = None) -> Array:
+        """Small integers from 0, perhaps with gaps, in the order of the values in some rows."""
         values = self.values if rows is None else self.values[rows]
-        if values.dtype.kind in "iu" and len(values) and 0 <= values.min() <= values.max() < 2**16:
-            used = np.bincount(values.astype(np.intp, copy=False)) > 0
-            distinct, codes = np.flatnonzero(used), (np.cumsum(used) - 1)[values]
-        else:
-            distinct, codes = np.unique(values, return_inverse=True)
-        return codes, [self.label(value) for value in distinct]
+        if (
+            values.dtype.kind in "iu"
+            and len(values)
+            and 0 <= values.min() <= values.max() < 4 * len(values)
+        ):
+            return values.astype(np.intp, copy=False)
+        return np.unique(values, return_inverse=True)[1]
+
+    def coded(self, rows: Array | None = None) -> tuple[Array, Array]:
+        """Consecutive codes from 0 for the values in some rows, and the label of each code."""
+        codes, values = self.codes(rows), self.values if rows is None else self.values[rows]
+        used = np.bincount(codes) > 0
+        distinct = np.empty(len(used), values.dtype)
+        distinct[codes] = values
+        labels = distinct[used] if self.levels is None else self.levels[distinct[used]]
+        return (np.cumsum(used) - 1)[codes], labels.astype(object)
 
     def label(self, value: Any) -> Any:
         return plain(value if self.levels is None else self.levels[value])

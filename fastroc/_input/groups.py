@@ -8,7 +8,6 @@ import numpy as np
 
 from .._kernels.jit import Array
 from .cohort import Cohort
-from .markers import as_names
 from .options import Data, Options, listing
 from .study import Study, read_unclassified
 
@@ -53,4 +52,4 @@ def read_groups(labels: Data, x: Data, options: Options, name: str, *, screening
         raise ValueError(
             "`labels` differs in every row, so it names no groups; the labels come first"
         )
-    return Groups(study, codes, as_names(names))
+    return Groups(study, codes, names)

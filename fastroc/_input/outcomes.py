@@ -29,9 +29,9 @@ def find_cases(outcomes: Column, rows: Array | None, pos_label: Hashable) -> tup
             "ROC analysis needs both cases and controls"
         )
     if values.dtype != bool and n_first + np.count_nonzero(values == other) < len(values):
-        labels = outcomes.coded(rows)[1]
+        found = outcomes.coded(rows)[1]
         raise TooManyOutcomes(
-            f"`y` holds {len(labels):,} different values ({listing(labels)}), not two classes; "
+            f"`y` holds {len(found):,} different values ({listing(found)}), not two classes; "
             "recode it, for example as `y == label`"
         )
     both = " and ".join(sorted(map(repr, labels)))

@@ -180,7 +180,7 @@ def _read_cohort(
         omitted = _subjects(np.any(missing, axis=0), cohort.frequency) if missing else 0
         cohort = cohort.subset(~np.any(dropped + missing, axis=0), n_omitted=omitted)
     if "cluster" in labels:
-        cohort = replace(cohort, cluster=labels["cluster"].coded(cohort.rows)[0])
+        cohort = replace(cohort, cluster=labels["cluster"].codes(cohort.rows))
     return cohort
 
 

@@ -50,20 +50,17 @@ def gather_sparse(
     offsets[0] = 0
     for marker in range(len(pointers) - 1):
         first, last = pointers[marker], pointers[marker + 1]
-        cases = controls = 0
-        for entry in range(first, last):
+        cases = 0
+        for entry in range(first, last if n_cases else first):
             slot = slot_of_row[unsigned(rows[unsigned(entry)])]
-            kept = (slot >= 0) & (data[unsigned(entry)] != 0)
-            cases += kept & (slot < n_cases)
-            controls += kept & (slot >= n_cases)
-        next_case = offsets[marker]
-        next_control = next_case + cases
-        offsets[marker + 1] = next_control + controls
+            cases += (slot >= 0) & (slot < n_cases) & (data[unsigned(entry)] != 0)
+        next_case, next_control, sign = offsets[marker], offsets[marker] + cases, signs[marker]
         for entry in range(first, last):
-            slot = slot_of_row[unsigned(rows[unsigned(entry)])]
-            if slot >= 0 and data[unsigned(entry)] != 0:
+            slot, score = slot_of_row[unsigned(rows[unsigned(entry)])], data[unsigned(entry)]
+            if slot >= 0 and score != 0:
                 case = int(slot < n_cases)
                 place = unsigned(next_control + case * (next_case - next_control))
-                keys[place], slots[place] = data[unsigned(entry)] * signs[marker], slot
+                keys[place], slots[place] = score * sign, slot
                 next_case += case
                 next_control += 1 - case
+        offsets[marker + 1] = next_control

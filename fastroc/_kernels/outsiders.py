@@ -10,28 +10,26 @@ import numpy as np
 
 from .jit import jit, jit_inline
 from .moments import Summary
-from .tails import log_choose, log_normal_tail
+from .tails import log_choose
 
 # A rank sum of fewer subjects than this is not trusted to be normal beyond `_TRUSTED_Z`.
 _FEW = 30
 _TRUSTED_Z = 2.5
 # The most counts below the tie group to sum over. With more, the lumps blur.
 _MOST_BELOW = 60
-# Terms this far under the largest, in logs, end a sum.
-_NEGLIGIBLE = 22.0
+# A term this small beside the sum so far ends it.
+_NEGLIGIBLE = 1e-10
 
 
 @jit_inline
-def _log_conditional(
-    needed: float, reach: float, variance: float, step: float
-) -> tuple[float, float]:
-    """log P(a centred rank sum ≥ needed), and its z. A negative `step` excludes equality."""
+def _conditional(needed: float, reach: float, variance: float, step: float) -> tuple[float, float]:
+    """P(a centred rank sum ≥ needed), and its z. A negative `step` excludes equality."""
     if variance <= 0:
-        return 0.0 if needed < math.copysign(0.25, step) else -np.inf, 0.0
+        return 1.0 if needed < math.copysign(0.25, step) else 0.0, 0.0
+    if abs(needed) > reach:
+        return 1.0 if needed < 0 else 0.0, 0.0
     z = (needed - step / 2) / math.sqrt(variance)
-    if needed > reach:
-        return -np.inf, 0.0
-    return 0.0 if z < -6.5 or needed < -reach else log_normal_tail(z), z
+    return 1.0 if z < -6.5 else math.erfc(z / math.sqrt(2.0)) / 2, z
 
 
 @jit
@@ -52,35 +50,30 @@ def _sum_over_above(
     gain = (above + mode) / 2
     fewest, most = max(0.0, drawn - mode), min(drawn, above)
     centre = min(max(np.rint(needed / gain), np.rint(drawn * above / (above + mode)), fewest), most)
-    # Terms are summed relative to the largest so far, and that relative to the centre's chance.
-    peak, terms, doubtful = -np.inf, 0.0, False
+    # Chances are relative to the centre's, which is near the largest term.
+    peak, terms, doubtful = 0.0, 0.0, False
     for direction in (1.0, -1.0):
-        count, log_chance = centre, 0.0
+        count, chance = centre, 1.0
         while True:
             if count != centre or direction > 0:
                 pairs = count * (above - count)
                 variance = below[1] + pairs * (above + 1) * untied / 12
-                term, z = _log_conditional(
-                    needed - count * gain, below[0] + pairs / 2, variance, step
-                )
-                term += log_chance
-                if term > peak:
-                    terms, peak = terms * math.exp(peak - term) + 1, term
+                tail, z = _conditional(needed - count * gain, below[0] + pairs / 2, variance, step)
+                terms += chance * tail
+                if chance * tail > peak:
                     # With no further term to outweigh it, even a near tail has to be right.
-                    far = z > (1.0 if count == most else _TRUSTED_Z)
+                    far, peak = z > (1.0 if count == most else _TRUSTED_Z), chance * tail
                     doubtful = far and min(count, above - count) < _FEW
-                elif term >= peak - _NEGLIGIBLE and peak > -np.inf:
-                    terms += math.exp(term - peak)
-                elif count != centre:
+                elif count != centre and not chance * tail > _NEGLIGIBLE * terms:
                     break
             if not fewest <= count + direction <= most:
                 break
             lower = min(count, count + direction)
-            odds = (above - lower) * (drawn - lower) / ((lower + 1) * (mode - drawn + lower + 1))
-            log_chance += direction * math.log(odds)
+            up, down = (above - lower) * (drawn - lower), (lower + 1) * (mode - drawn + lower + 1)
+            chance *= up / down if direction > 0 else down / up
             count += direction
     ways = log_choose(above, centre) + log_choose(mode, drawn - centre)
-    return ways + peak + math.log(terms), doubtful
+    return ways + math.log(terms), doubtful
 
 
 @jit
@@ -109,5 +102,7 @@ def tail_given_outsiders(summary: Summary, excess: float, sign: float, inclusive
         term += log_choose(below, count)
         if term > peak:
             peak, doubtful = term, doubt
-        tail = np.logaddexp(tail, term)
-    return np.nan if doubtful else float(tail - log_choose(total, drawn))
+        tail = term if whole == fewest else np.logaddexp(tail, term)
+    tail -= log_choose(total, drawn)
+    # Far enough out, the terms leave the range of a float.
+    return tail if not doubtful and tail < 1.0 and (tail > -np.inf or not inclusive) else np.nan

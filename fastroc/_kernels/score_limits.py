@@ -14,8 +14,6 @@ _GRID = 16
 @jit_inline
 def _lower_root(share: float, scale: float) -> float:
     """The t ≤ share at which (share - t)² = scale × t (1 - t)."""
-    if share <= 0:
-        return 0.0
     root = math.sqrt(scale * (share * (1 - share) + scale / 4))
     return share * share / (share + scale / 2 + root)
 
@@ -27,24 +25,24 @@ def wilson(share: float, size: float, z: float) -> tuple[float, float]:
 
 
 @jit_inline
-def _newcombe_lower(auc: float, m: float, n: float, z: float) -> float:
-    # The variance is t (1 - t) times a factor that barely moves with t, so iterating settles fast.
-    limit, others = auc, (m + n) / 2 - 1
-    for _ in range(100):
-        factor = 1 + others * ((1 - limit) / (2 - limit) + limit / (1 + limit))
-        previous, limit = limit, _lower_root(auc, z * z * factor / (m * n))
-        if not abs(limit - previous) > 1e-13:
-            break
-    return limit
+def _newcombe_step(limit: float, auc: float, others: float, scale: float) -> float:
+    """The variance is t (1 - t) times a factor that barely moves with t. Solve with that fixed."""
+    both = (1 + 2 * limit * (1 - limit)) / ((2 - limit) * (1 + limit))
+    return _lower_root(auc, scale * (1 + others * both))
 
 
 @jit
-def newcombe(auc: Array, sizes: Array, z: float, out: Array) -> None:
-    """Newcombe's (2006, method 5) limits for each AUC, given its (cases, controls)."""
-    for index in range(len(auc)):
-        m, n = sizes[index, 0], sizes[index, 1]
-        out[0, index] = _newcombe_lower(auc[index], m, n, z)
-        out[1, index] = 1 - _newcombe_lower(1 - auc[index], m, n, z)
+def newcombe_lower(auc: Array, m: Array, n: Array, z: float, out: Array) -> None:
+    """Newcombe's (2006, method 5) lower limit for each AUC. The upper one is its mirror image."""
+    # Three of Steffensen's steps reach rounding error, and a fixed number lets the loop vectorise.
+    for step in range(3):
+        for index in range(len(auc)):
+            area, others = auc[index], (m[index] + n[index]) / 2 - 1
+            scale, start = z * z / (m[index] * n[index]), out[index] if step else area
+            once = _newcombe_step(start, area, others, scale)
+            twice = _newcombe_step(once, area, others, scale)
+            bend = twice - 2 * once + start
+            out[index] = twice - (twice - once) ** 2 / bend if abs(bend) > 1e-14 else twice
 
 
 @jit

@@ -2,7 +2,11 @@
 
 import math
 
+import numpy as np
+
 from .jit import jit
+
+_LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(256)])
 
 
 @jit
@@ -16,7 +20,21 @@ def log_normal_tail(z: float) -> float:
 
 
 @jit
+def _log_factorial(count: float) -> float:
+    """By Stirling's series. C's lgamma is slower, and its global sign makes threads take turns."""
+    if count < len(_LOG_FACTORIALS):
+        return float(_LOG_FACTORIALS[int(count)])
+    inverse = 1 / count
+    series = inverse * (1 / 12 - inverse**2 * (1 / 360 - inverse**2 / 1260))
+    return (count + 0.5) * math.log(count) - count + math.log(2 * math.pi) / 2 + series
+
+
+@jit
 def log_choose(total: float, chosen: float) -> float:
     if chosen == 0 or chosen == total:
         return 0.0
-    return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
+    return (
+        _log_factorial(float(total))
+        - _log_factorial(float(chosen))
+        - _log_factorial(float(total - chosen))
+    )

@@ -4,8 +4,8 @@ import numpy as np
 
 from .._engine.precision import Precision
 from .._input.options import Confidence
-from .._kernels import score_limits
 from .._kernels.jit import Array
+from .._kernels.score_limits import newcombe_lower
 
 CI_METHODS = {
     "auto": "DeLong's on the logit scale, widened to Newcombe's where counts are small",
@@ -46,12 +46,14 @@ def widen_to_newcombe(
     limits: Array, precision: Precision, where: Array, confidence: Confidence
 ) -> None:
     if where.any():
-        guard = np.empty((2, np.count_nonzero(where)))
-        sizes = np.ascontiguousarray(precision.sizes[where])
-        score_limits.newcombe(precision.auc[where], sizes, confidence.z, guard)
-        widen(limits, where, *guard)
+        rows = slice(None) if where.all() else np.flatnonzero(where)
+        auc, (m, n) = precision.auc[rows], np.ascontiguousarray(precision.sizes.T[:, rows])
+        low, mirrored = np.empty((2, len(auc)))
+        newcombe_lower(auc, m, n, confidence.z, low)
+        newcombe_lower(1 - auc, m, n, confidence.z, mirrored)
+        widen(limits, rows, np.maximum(low, 0), 1 - mirrored)
 
 
-def widen(limits: Array, where: Array, low: Array, high: Array) -> None:
+def widen(limits: Array, where: Array | slice, low: Array, high: Array) -> None:
     limits[0, where] = np.minimum(limits[0, where], low)
     limits[1, where] = np.maximum(limits[1, where], high)

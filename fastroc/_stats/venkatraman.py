@@ -52,7 +52,7 @@ def tie_groups(block: SortedBlock) -> Array:
             by_slot[:] = 1 + (descending[zeros - start - 1] if zeros > start else 0)
             descending[zeros - start :] += 1
         by_slot[ranking.slots[start:stop]] = descending
-        copies = cohort.by_slot(cohort.frequency)
+        copies = cohort.copies
         groups.append(
             np.repeat(by_slot.max() - by_slot, 1 if copies is None else copies.astype(np.intp))
         )
