@@ -9,9 +9,12 @@ from ._stats.bootstrap import Bootstrap, bootstrap
 from ._stats.compare import compare
 from ._stats.compare_independent import compare_independent
 from ._stats.comparison import Comparison
+from ._stats.cutoff import Cutoff, cutoff
 from ._stats.delong import Delong, delong
+from ._stats.evaluate import Estimate, Evaluation, evaluate
 from ._stats.multiclass_auc import multiclass_auc
-from ._stats.roc import Roc, roc
+from ._stats.roc import Measures, Roc, roc
+from ._stats.rule import CutoffOptions
 from ._stats.screen import Screen, screen
 from ._stats.screen_groups import GroupScreen, screen_groups
 from ._stats.select_best import Selection, select_best
@@ -21,8 +24,13 @@ __all__ = [
     "Band",
     "Bootstrap",
     "Comparison",
+    "Cutoff",
+    "CutoffOptions",
     "Delong",
+    "Estimate",
+    "Evaluation",
     "GroupScreen",
+    "Measures",
     "Options",
     "Roc",
     "Screen",
@@ -34,7 +42,9 @@ __all__ = [
     "bootstrap",
     "compare",
     "compare_independent",
+    "cutoff",
     "delong",
+    "evaluate",
     "multiclass_auc",
     "roc",
     "screen",

@@ -1,8 +1,6 @@
 """Score rankings on bootstrap resamples that every marker shares."""
 
-import copy
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -47,11 +45,12 @@ class Resamples:
         # Drawing tiles again costs less than sending them to another machine.
         return vars(self) | {"_kept": None}
 
-    def left_out(self) -> "Resamples":
-        """The same resamples, but counting the subjects whom each did not draw."""
-        other = copy.copy(self)
-        other.sampler, other._kept = replace(self.sampler, left_out=True), None
-        return other
+    def left_out(self, batch: range, tiles: Array) -> Array:
+        """Tiles that count the subjects whom a batch's resamples did not draw."""
+        spare = self._room("left out", len(batch))
+        for index, drawn, tile in zip(batch, tiles, spare, strict=True):
+            self.sampler.leave_out(self._seeds[index], drawn, tile)
+        return spare
 
     def share(self, n_markers: int) -> tuple[int, int]:
         """Get ready to score many markers, and return the least and most to put in a block."""
@@ -94,10 +93,10 @@ class Resamples:
             None if weights is None else weights[slots],
         )
 
-    def class_totals(self, tiles: Array) -> Array:
+    def _class_totals(self, tiles: Array, out_of_bag: bool) -> Array:
         """Tiles × classes × lanes weights of the whole cohort."""
         totals = np.empty((len(tiles), 2, LANES))
-        if self.sampler.keeps_class_sizes:
+        if self.sampler.weights is None and len(self.sampler.strata) == 3 and not out_of_bag:
             totals[:] = np.diff(self.sampler.strata)[:, None]
         else:
             for tile, total in zip(tiles, totals, strict=True):
@@ -109,7 +108,9 @@ class Resamples:
         slots = np.arange(self.sampler.n_slots, dtype=np.uint32)
         return self.subjects(slots, (slots < self.sampler.case_slots).view(np.uint8))
 
-    def replicates(self, ranking: Ranking, statistic: Statistic) -> tuple[Array, Array]:
+    def replicates(
+        self, ranking: Ranking, statistic: Statistic, *, out_of_bag: bool = False
+    ) -> tuple[Array, Array]:
         """Markers × statistics × resamples raw values, NaN where a resample lacks a class.
 
         For points, also the position in the ranking at which each one's step starts.
@@ -124,8 +125,12 @@ class Resamples:
             return values[..., : self.count], positions
 
         def score(batch: range) -> None:
-            tiles = self.tiles(batch)
-            totals = self.class_totals(tiles) if needs_totals else np.zeros((len(tiles), 2, LANES))
+            tiles = self.left_out(batch, self.tiles(batch)) if out_of_bag else self.tiles(batch)
+            totals = (
+                self._class_totals(tiles, out_of_bag)
+                if needs_totals
+                else np.zeros((len(tiles), 2, LANES))
+            )
             limits = statistic.limits[ascending], statistic.by_cases
             room = np.empty((sweep.WORKSPACE_ROWS, LANES)), np.empty((len(ascending) + 1, 4, LANES))
             sweep.score_tiles(

@@ -29,7 +29,6 @@ class Sampler:
 
     Each of the `n_slots` takes the count of its unit, times its weight. `weights` is None only
     where units are single subjects, whose counts the sweep can add in narrow integers.
-    With `left_out`, a tile counts the subjects who were not drawn.
     """
 
     n_slots: int
@@ -38,7 +37,6 @@ class Sampler:
     unit_of_slot: Array | None = None
     copies: Array | None = None
     weights: Array | None = None
-    left_out: bool = False
 
     @classmethod
     def of(cls, cohort: Cohort, stratified: bool = True) -> "Sampler":
@@ -64,28 +62,20 @@ class Sampler:
         return int(self.strata[-1])
 
     @property
-    def keeps_class_sizes(self) -> bool:
-        return self.weights is None and len(self.strata) == 3 and not self.left_out
-
-    @property
     def dtype(self) -> type:
-        return (
-            np.uint8
-            if self.copies is None or self.copies.max() <= _COPIES_IN_A_BYTE
-            else np.float64
-        )
+        return np.uint8 if _fit_a_byte(self.copies) else np.float64
+
+    def leave_out(self, seed: Array, drawn: Array, tile: Array) -> None:
+        """Fill the tile with the counts of the subjects who were not `drawn`."""
+        if self.copies is None:
+            np.equal(drawn, 0, out=tile.view(bool))
+            return
+        # A row's draws are not told apart, so each of its subjects escapes them by chance.
+        copies = self.copies[:, None]
+        escaped = np.random.default_rng(seed[:4]).binomial(copies, (1 - 1 / copies) ** drawn)
+        tile[:] = np.clip(escaped, copies - drawn, copies - (drawn > 0))
 
     def draw(self, seed: Array, tile: Array, threads: Threads) -> None:
-        self._draw(seed, tile, threads)
-        if self.left_out and self.copies is None:
-            np.equal(tile, 0, out=tile, casting="unsafe")
-        elif self.left_out and self.copies is not None:
-            # A row's draws are not told apart, so each of its subjects escapes them by chance.
-            copies = self.copies[:, None]
-            escaped = np.random.default_rng(seed[:4]).binomial(copies, (1 - 1 / copies) ** tile)
-            tile[:] = np.clip(escaped, copies - tile, copies - (tile > 0))
-
-    def _draw(self, seed: Array, tile: Array, threads: Threads) -> None:
         totals = np.empty(LANES, np.int64)
         if self.copies is None:
             draw_tile(self.strata, seed.copy(), totals, tile)

@@ -116,19 +116,28 @@ class SortedBlock:
             return self.measure(lambda curves: curves.partial_areas(statistic))[:, None]
         return np.array([read_points(*self.curves[at], statistic)[0] for at in range(len(self))])
 
-    def thresholds(self, marker: int, points: Array | None = None) -> Array:
-        """The scores at some or all points of a marker's curve. Point 0 lies beyond every score."""
-        curves, sign = self.curves, float(self.signs[marker])
-        start, stop = curves.spans[marker]
+    def thresholds(self, markers: Any, points: Array | None = None) -> Array:
+        """The scores at points of the curves of one or several markers, or at all points of one.
+
+        Point 0 lies beyond every score.
+        """
+        curves, signs = self.curves, self.signs[markers].astype(np.float64)
+        starts = curves.spans[markers, 0]
         if points is None:
-            scores = np.zeros(stop - start)
-            np.multiply(curves.key_at(slice(start + 1, stop)), sign, out=scores[1:])
+            scores, first = np.zeros(curves.spans[markers, 1] - starts), np.array([0])
+            np.multiply(
+                curves.key_at(slice(starts + 1, starts + len(scores))), signs, out=scores[1:]
+            )
         else:
-            scores = curves.key_at(start + np.maximum(points, 1)).astype(np.float64) * sign
+            scores = curves.key_at(starts + np.maximum(points, 1)) * signs
+            first = np.flatnonzero(points == 0)
         scores += 0.0
-        top = curves.key_at(np.array([start + 1]))[0] * sign
-        if (levels := self.scores.levels.get(marker)) is not None:
-            scores, top = levels.astype(object)[scores.astype(np.intp)], levels[int(top)]
-        beyond = -sign * np.inf
-        scores[0 if points is None else points == 0] = np.nan if top == beyond else beyond
-        return scores
+        markers = np.broadcast_to(markers, scores.shape)
+        beyond = -np.inf * self.signs[markers[first]]
+        taken = curves.key_at(curves.spans[markers[first], 0] + 1) == -np.inf
+        if self.scores.levels:
+            ranks, scores = scores, scores.astype(object)
+            for marker, levels in self.scores.levels.items():
+                scores[markers == marker] = levels[ranks[markers == marker].astype(np.intp)]
+        scores[first] = np.where(taken, np.nan, beyond)
+        return np.asarray(scores)

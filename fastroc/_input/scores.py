@@ -39,6 +39,17 @@ class Block:
         """Dense scores of some rows. Sparse ones stay whole, and lose rows when they are ranked."""
         return self if rows is None or self.is_sparse else Block(self.values[rows], self.levels)
 
+    def as_dense(self, n_rows: int) -> "Block":
+        """For a block of one marker."""
+        if not self.is_sparse:
+            return self
+        values = np.zeros((n_rows, 1), self.values.data.dtype)
+        values[self.values.indices, 0] = self.values.data
+        if not self.levels:
+            return Block(values)
+        levels = self.levels[0]
+        return Block(values + np.count_nonzero(levels < 0), {0: np.sort(levels)})
+
     def missing(self) -> tuple[Array, Array]:
         """The row and the marker of each missing score."""
         if not self.is_sparse:

@@ -81,12 +81,16 @@ class Study:
 
 
 def read_marker(y: Data, x: Data, options: Options) -> Study:
-    """A study of exactly one marker, with no missing scores left to omit."""
+    """A study of exactly one marker, dense and in memory, with no missing scores left to omit."""
     study = read_study(y, x, options, "x")
     if len(study.markers) != 1:
         raise ValueError(
             f"`x` has {len(study.markers):,} columns; pass one marker, or use `screen` for many"
         )
+    if study.markers.load is not None or study.markers.entries is not None:
+        block = study.markers.read(0, 1).as_dense(study.markers.n_rows)
+        markers = Markers(study.markers.n_rows, study.markers.names, lambda start, stop: block)
+        study = replace(study, markers=markers)
     return study.complete_rows()
 
 

@@ -85,6 +85,9 @@ class Table(Record):
             if isinstance(value, np.ndarray) and name not in self._not_columns
         }
 
+    def __getitem__(self, column: str) -> Array:
+        return self._columns()[column]
+
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas
 

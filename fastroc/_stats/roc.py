@@ -12,7 +12,30 @@ from .._input.options import Data, Options, rates
 from .._input.statistic import FULL_AREA, read_statistic
 from .._input.study import read_marker
 from .._kernels.jit import Array
+from .counts import MEASURES, Counts, read_prevalence
 from .result import Result, Table, describe, record
+
+
+@record
+class Measures(Result, Table):
+    """A row for each threshold of a curve. A measure is NaN where it is undefined."""
+
+    threshold: Array
+    tp: Array
+    fp: Array
+    tn: Array
+    fn: Array
+    sensitivity: Array
+    specificity: Array
+    ppv: Array
+    npv: Array
+    lr_positive: Array
+    lr_negative: Array
+    accuracy: Array
+    odds_ratio: Array
+    youden: Array
+    nnm: Array
+    prevalence: float
 
 
 @record
@@ -37,6 +60,19 @@ class Roc(Result, Table):
     def specificity_at(self, sensitivity: Any) -> Any:
         """Interpolated along ties. A step that is hit exactly gives its better end."""
         return self._read("specificity", rates("sensitivity", sensitivity))
+
+    def measures(self, prevalence: float | None = None) -> Measures:
+        """Every measure of `evaluate` at every threshold."""
+        tp, fp = np.asarray(self.tp, np.float64), np.asarray(self.fp, np.float64)
+        counts = Counts(tp, fp, tp[-1], fp[-1], read_prevalence(prevalence))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            values = {name: getattr(counts, name) for name in MEASURES}
+        values |= {
+            name: getattr(counts, name).astype(self.tp.dtype) for name in ("tp", "fp", "tn", "fn")
+        }
+        values |= {name: getattr(self, name) for name in Result.__dataclass_fields__}
+        share = counts.prevalence or float(tp[-1] / (tp[-1] + fp[-1]))
+        return Measures(**values, threshold=self.thresholds, prevalence=share)
 
     def _read(self, name: str, at: Array) -> Any:
         tp, fp = np.asarray(self.tp, np.float64), np.asarray(self.fp, np.float64)

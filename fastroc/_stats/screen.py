@@ -3,13 +3,14 @@
 from typing import Unpack
 
 from .._engine.blocks import start_threads
-from .._input.options import Alternative, Confidence, Data, Options, Seed, generator
+from .._input.options import Alternative, Confidence, Data, Seed, generator
 from .._input.statistic import Range, Scale
 from .._input.study import read_study
 from .._kernels.jit import Array
 from .auc_ci import CiMethod, Inference, PvalueMethod
 from .comparison import Adjustment
 from .result import Result, Table, describe, record
+from .rule import CriterionName, CutoffOptions, read_rule
 from .screening import read_request, screen_cohorts
 
 
@@ -34,6 +35,9 @@ class Screen(Result, Table):
     partial_auc: Array | None = None
     partial_low: Array | None = None
     partial_high: Array | None = None
+    threshold: Array | None = None
+    sensitivity: Array | None = None
+    specificity: Array | None = None
     status: Array
     confidence_level: float
     alternative: str
@@ -48,6 +52,7 @@ def screen(
     tpr_range: Range = None,
     scale: Scale = "raw",
     average_precision: bool = False,
+    cutoff: CriterionName | None = None,
     n_resamples: int = 0,
     n_permutations: int = 0,
     adjust: Adjustment = "bh",
@@ -56,18 +61,21 @@ def screen(
     confidence_level: float = 0.95,
     alternative: Alternative = "two-sided",
     rng: Seed = None,
-    **options: Unpack[Options],
+    **options: Unpack[CutoffOptions],
 ) -> Screen:
     """`auc_ci` for every column of samples × markers `X`, with p-values adjusted for their number.
 
     A range adds `partial_auc`. `n_resamples` adds bootstrap limits, from resamples that all
     markers share. `n_permutations` adds family-wise p-values that respect the markers' correlation.
     `direction="auto"` orients each marker so that its AUC is at least one half.
+    `cutoff`, a criterion as in `fastroc.cutoff`, adds each marker's threshold and its two rates.
     With `nan_policy="omit"`, each marker drops its own missing scores.
     """
     inference = Inference(ci_method, pvalue_method, Confidence.read(confidence_level, alternative))
+    rule, shared = read_rule(cutoff, "cutoff", options)
     request = read_request(
         inference,
+        rule,
         fpr_range,
         tpr_range,
         scale,
@@ -76,7 +84,7 @@ def screen(
         n_permutations,
         adjust,
     )
-    study = read_study(y, X, options, screening=True)
+    study = read_study(y, X, shared, screening=True)
     about = describe(study, request.describe(study))
     (fields,) = screen_cohorts(study, [study.cohort], request, generator(rng), start_threads(study))
     return Screen(**(about | fields), **inference.confidence.fields(), marker=study.markers.names)

@@ -11,7 +11,7 @@ from .._engine.precision import Precision
 from .._engine.sorted_block import SortedBlock
 from .._engine.threads import Threads
 from .._input.groups import Groups, read_groups
-from .._input.options import Alternative, Confidence, Data, Options, Seed, check_size, generator
+from .._input.options import Alternative, Confidence, Data, Seed, check_size, generator
 from .._input.statistic import Range, Scale
 from .._kernels.jit import Array
 from .adjust import adjusted
@@ -19,6 +19,7 @@ from .auc_ci import CiMethod, Inference, PvalueMethod
 from .comparison import Adjustment
 from .pvalues import variance_test
 from .result import describe, directions, record
+from .rule import CriterionName, CutoffOptions, read_rule
 from .screen import Screen
 from .screening import Request, fields_from, read_request, screen_cohorts
 
@@ -60,6 +61,7 @@ def screen_groups(
     tpr_range: Range = None,
     scale: Scale = "raw",
     average_precision: bool = False,
+    cutoff: CriterionName | None = None,
     n_resamples: int = 0,
     n_permutations: int = 0,
     adjust: Adjustment = "bh",
@@ -68,7 +70,7 @@ def screen_groups(
     confidence_level: float = 0.95,
     alternative: Alternative = "two-sided",
     rng: Seed = None,
-    **options: Unpack[Options],
+    **options: Unpack[CutoffOptions],
 ) -> GroupScreen:
     """`screen` with each group as the cases, against the rest or against a `reference` group.
 
@@ -76,8 +78,10 @@ def screen_groups(
     weights, clusters or extra columns.
     """
     inference = Inference(ci_method, pvalue_method, Confidence.read(confidence_level, alternative))
+    rule, shared = read_rule(cutoff, "cutoff", options)
     request = read_request(
         inference,
+        rule,
         fpr_range,
         tpr_range,
         scale,
@@ -86,7 +90,7 @@ def screen_groups(
         n_permutations,
         adjust,
     )
-    groups = read_groups(labels, X, options, "X", screening=True)
+    groups = read_groups(labels, X, shared, "X", screening=True)
     study, base = groups.study, None if reference is None else groups.index("reference", reference)
     tested = [index for index in range(len(groups.labels)) if index != base]
     check_size(12 * len(tested) * len(study.markers), "the table", "pass fewer groups or markers")

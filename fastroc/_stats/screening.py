@@ -21,8 +21,10 @@ from .._kernels.jit import Array
 from .adjust import ADJUSTMENTS, adjusted
 from .auc_ci import Inference
 from .bootstrap_limits import bootstrap_limits, describe_method
+from .cutoff_search import block_cutoffs
 from .pvalues import log_pvalues
-from .result import directions
+from .result import OK, directions
+from .rule import Rule
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Request:
     """The checked options of a screen. `partial` is None unless a range was given."""
 
     inference: Inference
+    rule: Rule | None
     partial: Statistic | None
     average_precision: bool
     n_resamples: int
@@ -39,7 +42,11 @@ class Request:
     @property
     def is_plain(self) -> bool:
         return not (
-            self.partial or self.average_precision or self.n_resamples or self.n_permutations
+            self.rule
+            or self.partial
+            or self.average_precision
+            or self.n_resamples
+            or self.n_permutations
         )
 
     def describe(self, study: Study) -> str:
@@ -51,6 +58,9 @@ class Request:
         parts = [self.inference.describe(study.cohort), f"{ADJUSTMENTS[self.adjust]} adjustment"]
         if self.partial is not None:
             parts.append(str(self.partial))
+        if self.rule is not None:
+            self.rule.check(study.cohort)
+            parts.append(f"cut-offs by {self.rule}")
         if self.n_resamples:
             limits = describe_method("auto", FULL_AREA)
             parts.append(f"{self.n_resamples:,} stratified bootstrap resamples ({limits})")
@@ -61,6 +71,7 @@ class Request:
 
 def read_request(
     inference: Inference,
+    rule: Rule | None,
     fpr_range: object,
     tpr_range: object,
     scale: object,
@@ -72,6 +83,7 @@ def read_request(
     area = read_statistic("auc", fpr_range, tpr_range, scale)
     return Request(
         inference,
+        rule,
         None if fpr_range is None and tpr_range is None else area,
         flag("average_precision", average_precision),
         resamples("n_resamples", n_resamples, optional=True),
@@ -121,6 +133,8 @@ class _Screener:
         )
         if request.average_precision:
             fields["average_precision"] = block.measure(Curves.average_precisions)
+        if request.rule is not None:
+            fields |= block_cutoffs(block, request.rule)
         areas = {"bootstrap": (FULL_AREA, precision.auc)}
         if request.partial is not None:
             raw = block.estimate(request.partial)[:, 0]
@@ -168,4 +182,7 @@ def _finish(measured: dict[str, Array], step_down: StepDown, request: Request) -
     if request.n_permutations:
         fwer = step_down.pvalues(measured.pop("observed"))
         fields["fwer_pvalue"] = np.where(np.isnan(precision.auc), np.nan, fwer)
+    if request.rule is not None:
+        unmet = np.isnan(measured["sensitivity"]) & (fields["status"] == OK)
+        fields["status"][unmet] = "no threshold meets the constraints"
     return fields | measured

@@ -58,7 +58,7 @@ def select_best(
     study = read_study(y, X, options, screening=True)
     threads, orient = start_threads(study), study.orient
     drawn = Resamples(Sampler.of(study.cohort), count, rng, threads)
-    widths, left_out = drawn.share(len(study.markers)), drawn.left_out()
+    widths = drawn.share(len(study.markers))
 
     def resample(block: SortedBlock) -> tuple[Array, Array, Array]:
         """Each marker's AUC, and its replicates before and after their own choice of direction."""
@@ -99,9 +99,8 @@ def select_best(
         valid = np.maximum(np.count_nonzero(luck == luck, axis=1), 1)
         allowance = luck[np.arange(len(luck)), np.ceil(level * valid).astype(np.intp) - 1]
         winners, ranking = np.flatnonzero(shares.any(axis=1)), block.ranking
-        scores = left_out.replicates(
-            Ranking(ranking.slots, ranking.marks, ranking.bounds[winners]), FULL_AREA
-        )[0][:, 0]
+        ranking = Ranking(ranking.slots, ranking.marks, ranking.bounds[winners])
+        scores = drawn.replicates(ranking, FULL_AREA, out_of_bag=True)[0][:, 0]
         scores = np.where(chosen[winners] != replicates[winners], 1 - scores, scores)
         scored = shares[winners] * (scores == scores)
         return shares.mean(axis=1), allowance, np.array([np.nansum(scored * scores), scored.sum()])
