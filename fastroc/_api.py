@@ -13,6 +13,7 @@ from ._stats.cutoff import Cutoff, cutoff
 from ._stats.delong import Delong, delong
 from ._stats.evaluate import Estimate, Evaluation, evaluate
 from ._stats.multiclass_auc import multiclass_auc
+from ._stats.planning import StudyPlan, detectable_auc, power, sample_size
 from ._stats.roc import Measures, Roc, roc
 from ._stats.rule import CutoffOptions
 from ._stats.screen import Screen, screen
@@ -35,6 +36,7 @@ __all__ = [
     "Roc",
     "Screen",
     "Selection",
+    "StudyPlan",
     "auc",
     "auc_ci",
     "average_precision",
@@ -44,9 +46,12 @@ __all__ = [
     "compare_independent",
     "cutoff",
     "delong",
+    "detectable_auc",
     "evaluate",
     "multiclass_auc",
+    "power",
     "roc",
+    "sample_size",
     "screen",
     "screen_groups",
     "select_best",
