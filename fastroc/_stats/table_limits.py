@@ -93,6 +93,9 @@ def measure_limits(
         return np.asarray(of_se * se + of_sp * sp + margins * [-1, 1])
 
     limits["youden"] = weighted_sum(1, 1) - 1
+    if counts.prevalence is not None:
+        limits["accuracy"] = np.clip(weighted_sum(counts.prevalence, 1 - counts.prevalence), 0, 1)
+    limits["nnm"] = 1 / (1 - limits["accuracy"])
     if se in (0, 1) or sp in (0, 1):
         # Haldane's half in every cell gives the log method something to work with.
         se, sp, m, n = (se * m + 0.5) / (m + 1), (sp * n + 0.5) / (n + 1), m + 1, n + 1
@@ -116,8 +119,6 @@ def measure_limits(
         odds = counts.prevalence / (1 - counts.prevalence)
         limits["ppv"] = 1 / (1 + 1 / (odds * limits["lr_positive"]))
         limits["npv"] = 1 / (1 + odds * limits["lr_negative"][::-1])
-        limits["accuracy"] = np.clip(weighted_sum(counts.prevalence, 1 - counts.prevalence), 0, 1)
-    limits["nnm"] = 1 / (1 - limits["accuracy"])
     return limits
 
 
