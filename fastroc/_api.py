@@ -19,6 +19,7 @@ from ._stats.rule import CutoffOptions
 from ._stats.screen import Screen, screen
 from ._stats.screen_groups import GroupScreen, screen_groups
 from ._stats.select_best import Selection, select_best
+from ._stats.smooth import Smooth, smooth
 
 __all__ = [
     "AucInterval",
@@ -36,6 +37,7 @@ __all__ = [
     "Roc",
     "Screen",
     "Selection",
+    "Smooth",
     "StudyPlan",
     "auc",
     "auc_ci",
@@ -55,4 +57,5 @@ __all__ = [
     "screen",
     "screen_groups",
     "select_best",
+    "smooth",
 ]
