@@ -30,9 +30,15 @@ def areas(dtype="f8"):
 
 def start(code, folder=PACKAGE.parent, **environment):
     # Settings of None are removed.
-    settings = {name: value for name, value in (os.environ | environment).items() if value is not None}
+    settings = {
+        name: value for name, value in (os.environ | environment).items() if value is not None
+    }
     return subprocess.Popen(
-        [sys.executable, "-c", SETUP + code], cwd=folder, env=settings, stdout=subprocess.PIPE, text=True
+        [sys.executable, "-c", SETUP + code],
+        cwd=folder,
+        env=settings,
+        stdout=subprocess.PIPE,
+        text=True,
     )
 
 
@@ -60,7 +66,8 @@ def test_nowhere_to_write_a_cache(tmp_path, expected):
 
 
 def test_first_runs_at_once_and_then_a_damaged_cache(tmp_path, expected):
-    cache, dtypes = {"NUMBA_CACHE_DIR": str(tmp_path)}, ["f8", "f4", "i8", "i4", "i2", "i1", "f2", ">f8"]
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path)}
+    dtypes = ["f8", "f4", "i8", "i4", "i2", "i1", "f2", ">f8"]
     processes = [start(f"print(areas({dtype!r}))", **cache) for dtype in dtypes]
     assert [output(process) for process in processes] == [expected] * 8
     every = f"print([areas(dtype) for dtype in {dtypes}])"
@@ -70,7 +77,9 @@ def test_first_runs_at_once_and_then_a_damaged_cache(tmp_path, expected):
 
     for index, path in enumerate(sorted(files)):
         content = path.read_bytes()
-        path.write_bytes([b"", content[:-50], content[:2000] + bytes(500) + content[2500:]][index % 3])
+        path.write_bytes(
+            [b"", content[:-50], content[:2000] + bytes(500) + content[2500:]][index % 3]
+        )
     assert output(start("print(areas())", **cache)) == expected
 
 
@@ -112,7 +121,7 @@ print(json.dumps([table.to_dict(), fastroc.compare(y, X[:, :3]).to_dict()]))
 
 
 LONG_CALLS = [
-    "fastroc.bootstrap(np.tile(y, size), np.tile(X[:, 0] + rng.random(400), size) + rng.random(400 * size), n_resamples=count)",
+    "fastroc.bootstrap(np.tile(y, size), rng.random(400 * size), n_resamples=count)",
     "fastroc.screen(y, np.tile(X, size // 100 + 1), n_resamples=count)",
     "fastroc.screen(y, np.tile(X, size // 100 + 1), n_permutations=count)",
     "fastroc.compare(y, X[:, :2], method='venkatraman', n_resamples=count)",
@@ -124,11 +133,12 @@ def test_ctrl_c_interrupts_long_calls(workers):
     code = f"""
 import signal
 signal.signal(signal.SIGINT, signal.default_int_handler)
-for call in {LONG_CALLS}:
-    eval(call, globals(), {{"size": 1, "count": 64}})
+for source in {LONG_CALLS}:
+    call = eval("lambda size, count: " + source)
+    call(1, 64)
     print("ready", flush=True)
     try:
-        eval(call, globals(), {{"size": 2000, "count": 2 * 10**6}})
+        call(2000, 2 * 10**6)
     except KeyboardInterrupt:
         print("interrupted", flush=True)
 """

@@ -31,14 +31,18 @@ def test_examples_run_and_links_resolve(page, tmp_path, monkeypatch):
         exec(compile(code, page.name, "exec"), namespace)
     commands = "".join(blocks(page, "sh")).replace("\\\n", " ")
     for arguments in re.findall(r"(?:^|\.venv/bin/)fastroc (.*)", commands, re.M):
-        subprocess.run([sys.executable, "-m", "fastroc", *shlex.split(arguments, comments=True)], check=True)
+        subprocess.run(
+            [sys.executable, "-m", "fastroc", *shlex.split(arguments, comments=True)], check=True
+        )
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / target).exists(), target
 
 
 def test_the_example_script_ranks_the_markers():
     script = ROOT / "examples" / "screen_wdbc.py"
-    lines = subprocess.run([sys.executable, script], check=True, capture_output=True, text=True).stdout.splitlines()
+    lines = subprocess.run(
+        [sys.executable, script], check=True, capture_output=True, text=True
+    ).stdout.splitlines()
     assert lines[1].split()[:2] == ["worst_perimeter", "0.975"]
 
 
@@ -50,5 +54,7 @@ def test_the_reference_names_every_argument_and_field(name):
         names = inspect.signature(public).parameters
     else:
         names = [field for field in inspect.get_annotations(public) if not field.startswith("_")]
-        names = set(names) - (set(fastroc.Options.__annotations__) if name == "CutoffOptions" else set())
+        names = set(names) - (
+            set(fastroc.Options.__annotations__) if name == "CutoffOptions" else set()
+        )
     assert not [each for each in names if not re.search(rf"\b{each}\b", row)]

@@ -9,32 +9,23 @@ from .._kernels.saddlepoint import WORK_LENGTH
 from .sorted_block import SortedBlock
 
 
-def summarise_groups(
-    block: SortedBlock,
-    codes: Array,
-    sizes: Array,
-    has_reference: bool,
-    side: int,
-    always_normal: bool,
-) -> tuple[Array, Array]:
-    """Markers × groups summaries and log p. A reference is the last group, and gets no column."""
-    ranking = block.ranking
-    buffer = block.threads.buffer
-    shape = (len(block), len(sizes) - has_reference)
-    longest = int((ranking.bounds[:, 3] - ranking.bounds[:, 0]).max())
-    integers = buffer("group integers", (kernels.INTEGER_ROWS, longest + len(sizes) + 4), np.intp)
-    floats = buffer("group floats", (kernels.FLOAT_ROWS, max(2 * longest + 8, WORK_LENGTH)))
-    summaries, log_p = buffer("group summaries", shape, SUMMARY), np.empty(shape)
-    reference = len(sizes) - 1 if has_reference else -1
-    arguments = (
-        ranking.slots,
-        ranking.marks,
-        ranking.bounds,
-        codes,
-        sizes,
-        reference,
-        side,
-        always_normal,
-    )
-    kernels.summarise_groups(*arguments, integers, floats, summaries, log_p)
-    return summaries, log_p
+class GroupSweep:
+    """`codes` gives each slot's group. A reference is the last group, and gets no results."""
+
+    def __init__(self, codes: Array, has_reference: bool, side: int, always_normal: bool) -> None:
+        sizes = np.bincount(codes)
+        self._n_groups, self._n_tested = len(sizes), len(sizes) - has_reference
+        codes = codes.astype(np.uint16 if len(sizes) <= 2**16 else np.uint32)
+        size_class, reference = np.sort(sizes).searchsorted(sizes), len(sizes) - 1 if has_reference else -1
+        self._settings = codes, sizes, size_class, reference, side, always_normal
+
+    def summarise(self, block: SortedBlock) -> tuple[Array, Array]:
+        """Markers × groups summaries and log p."""
+        ranking, buffer, shape = block.ranking, block.threads.buffer, (len(block), self._n_tested)
+        longest = int((ranking.bounds[:, 3] - ranking.bounds[:, 0]).max())
+        integers = buffer("group integers", (kernels.INTEGER_ROWS, longest + self._n_groups + 4), np.intp)
+        floats = buffer("group floats", (kernels.FLOAT_ROWS, max(2 * longest + 8, WORK_LENGTH)))
+        summaries, log_p = buffer("group summaries", shape, SUMMARY), np.empty(shape)
+        ranked = ranking.slots, ranking.marks, ranking.bounds
+        kernels.summarise_groups(*ranked, *self._settings, integers, floats, summaries, log_p)
+        return summaries, log_p

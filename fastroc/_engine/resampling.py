@@ -20,7 +20,7 @@ from .threads import Threads
 Result = TypeVar("Result")
 
 # Rows swept in one task, over all its tiles and markers.
-_TASK_SIZE = 2**19
+_TASK_SIZE = 2**18
 # Tiles are drawn once for all blocks of markers if they fit in this, and otherwise for each.
 _KEPT_BYTES = 2**27
 _FEW_MARKERS = 16
@@ -97,7 +97,7 @@ class Resamples:
         """Tiles × classes × lanes weights of the whole cohort."""
         totals = np.empty((len(tiles), 2, LANES))
         if self.sampler.weights is None and len(self.sampler.strata) == 3 and not out_of_bag:
-            totals[:] = np.diff(self.sampler.strata)[:, None]
+            totals[:] = self.sampler.stratum_sizes[:, None]
         else:
             for tile, total in zip(tiles, totals, strict=True):
                 sweep.class_totals(tile, *self._everyone, total)

@@ -29,6 +29,7 @@ class Sampler:
 
     Each of the `n_slots` takes the count of its unit, times its weight. `weights` is None only
     where units are single subjects, whose counts the sweep can add in narrow integers.
+    Each stratum may have further subjects, `unlisted`, who take part in the draw but get no row.
     """
 
     n_slots: int
@@ -37,6 +38,7 @@ class Sampler:
     unit_of_slot: Array | None = None
     copies: Array | None = None
     weights: Array | None = None
+    unlisted: Array | None = None
 
     @classmethod
     def of(cls, cohort: Cohort, stratified: bool = True) -> "Sampler":
@@ -62,6 +64,10 @@ class Sampler:
         return int(self.strata[-1])
 
     @property
+    def stratum_sizes(self) -> Array:
+        return np.asarray(np.diff(self.strata) + (0 if self.unlisted is None else self.unlisted))
+
+    @property
     def dtype(self) -> type:
         return np.uint8 if _fit_a_byte(self.copies) else np.float64
 
@@ -76,19 +82,26 @@ class Sampler:
         tile[:] = np.clip(escaped, copies - drawn, copies - (drawn > 0))
 
     def draw(self, seed: Array, tile: Array, threads: Threads) -> None:
-        totals = np.empty(LANES, np.int64)
         if self.copies is None:
-            draw_tile(self.strata, seed.copy(), totals, tile)
+            _draw_subjects(self.strata, self.unlisted, seed, tile)
             return
         strata = np.cumsum([0, *np.add.reduceat(self.copies, self.strata[:-1])])
         if _worth_listing(strata[-1], self.n_units, self.n_units):
             subjects = threads.buffer("subjects", (strata[-1], LANES), np.uint8)
-            draw_tile(strata, seed.copy(), totals, subjects)
+            _draw_subjects(strata, None, seed, subjects)
             add_copies(subjects, self.copies, tile)
             return
         rng = np.random.default_rng(seed[-4:])
         for start, stop, size in zip(self.strata, self.strata[1:], np.diff(strata), strict=False):
             tile[start:stop] = rng.multinomial(size, self.copies[start:stop] / size, LANES).T
+
+
+def _draw_subjects(strata: Array, unlisted: Array | None, seed: Array, tile: Array) -> None:
+    draws = (strata[1:] - strata[:-1])[:, None].repeat(LANES, axis=1)
+    if unlisted is not None:
+        sizes = draws + unlisted[:, None]
+        draws = np.random.default_rng(seed[-4:]).binomial(sizes, draws / sizes)
+    draw_tile(strata, draws, seed.copy(), np.empty(LANES, np.int64), tile)
 
 
 def _fit_a_byte(copies: Array | None) -> bool:
@@ -118,20 +131,42 @@ def sample_one_marker(
         if np.count_nonzero(turns) * _SUBJECTS_PER_BINOMIAL < tp[-1] + fp[-1]:
             tp, fp = tp[turns], fp[turns]
 
-    size, n_cases, copies = int(tp[-1] + fp[-1]), int(tp[-1]), None
-    if _worth_listing(size, len(tp), len(block.cohort)):
-        slots, marks = np.empty(size, np.uint32), np.empty(size, np.uint8)
-        list_subjects(tp, fp, slots, marks)
-    else:
-        counts = np.diff([tp, fp]).astype(np.int64)
-        steps, classes = np.nonzero(counts.T)
-        slots = (np.cumsum(counts > 0).reshape(counts.shape) - 1)[classes, steps].astype(np.uint32)
-        marks = (CASE * (classes == 0) + OPENS_TIE * (np.diff(steps, prepend=-1) > 0)).astype(
-            np.uint8
-        )
-        size, n_cases, copies = len(slots), int(np.count_nonzero(counts[0])), counts[counts > 0]
+    if _worth_listing(int(tp[-1] + fp[-1]), len(tp), len(block.cohort)):
+        return _sample_subjects(tp, fp, statistic, stratified)
+
+    counts = np.diff([tp, fp]).astype(np.int64)
+    steps, classes = np.nonzero(counts.T)
+    slots = (np.cumsum(counts > 0).reshape(counts.shape) - 1)[classes, steps].astype(np.uint32)
+    marks = CASE * (classes == 0) + OPENS_TIE * (np.diff(steps, prepend=-1) > 0)
+    size, n_cases = len(slots), int(np.count_nonzero(counts[0]))
     strata = np.array([0, n_cases, size] if stratified else [0, size])
-    sampler = Sampler(
-        size, n_cases, strata, None, copies, None if copies is None else np.ones(size)
+    sampler = Sampler(size, n_cases, strata, copies=counts[counts > 0], weights=np.ones(size))
+    return sampler, Ranking(slots, marks.astype(np.uint8), np.array([[0, -1, size, size]]))
+
+
+def _sample_subjects(
+    tp: Array, fp: Array, statistic: Statistic, stratified: bool
+) -> tuple[Sampler, Ranking]:
+    """A partial area leaves the longer end of the curve unlisted, as if it were one tie group."""
+    totals, first, last = np.array([tp[-1], fp[-1]], np.int64), 0, len(tp) - 1
+    if stratified and statistic.is_area and not statistic.is_full_area:
+        along = tp if statistic.by_cases else fp
+        # By Hoeffding's inequality, a resample's limit strays this far with chance under 1e-20.
+        reach = along[-1] * statistic.limits + np.array([-5, 5]) * np.sqrt(along[-1])
+        before = max(along.searchsorted(reach[0]) - 1, 0)
+        after = min(along.searchsorted(reach[1]), last)
+        skips_start = tp[before] + fp[before] > totals.sum() - tp[after] - fp[after]
+        first, last = (before, last) if skips_start else (first, after)
+    tp, fp = tp[first : last + 1], fp[first : last + 1]
+    if first:
+        tp, fp = tp - tp[0], fp - fp[0]
+    size, n_cases = int(tp[-1] + fp[-1]), int(tp[-1])
+    slots, marks = np.empty(size, np.uint32), np.empty(size, np.uint8)
+    list_subjects(tp, fp, slots, marks)
+    unlisted, zeros = None, -1
+    if size < totals.sum():
+        unlisted, zeros = totals - [n_cases, size - n_cases], 0 if first else size
+    strata = np.array([0, n_cases, size] if stratified else [0, size])
+    return Sampler(size, n_cases, strata, unlisted=unlisted), Ranking(
+        slots, marks, np.array([[0, zeros, size, size]])
     )
-    return sampler, Ranking(slots, marks, np.array([[0, -1, size, size]]))

@@ -162,6 +162,8 @@ def _from_polars(data: Data, name: str) -> Column:
 
 
 def _from_objects(values: list[Any], name: str) -> Column:
+    if set(map(type, values)) <= {float, type(None)}:
+        return Column(np.array(values, np.float64))
     try:
         code_of = {value: code for code, value in enumerate(dict.fromkeys(values))}
     except TypeError:

@@ -40,7 +40,9 @@ def read_markers(data: Data, name: str) -> Markers:
         )
     if len(shape) == 1:
         block = column_block(read_column(data, name), name)
-        return Markers(shape[0], np.arange(1), lambda start, stop: block, is_vector=True)
+        label = getattr(data, "name", None)
+        names = as_names([label]) if isinstance(label, str) and label else np.arange(1)
+        return Markers(shape[0], names, lambda start, stop: block, is_vector=True)
     if is_a(data, "anndata.abc", "CSRDataset", "CSCDataset"):
         parts = data.group
         return from_compressed(

@@ -130,25 +130,26 @@ def _correct(tile: Array, mean: float, state: State, totals: Array) -> State:
 
 
 @jit
-def draw_tile(strata: Array, seed: Array, totals: Array, tile: Array) -> None:
-    """Fill the units × lanes `tile` with resamples of each stratum, between bounds in `strata`.
+def draw_tile(strata: Array, draws: Array, seed: Array, totals: Array, tile: Array) -> None:
+    """Fill the units × lanes `tile` with strata × lanes `draws` between the bounds in `strata`.
 
-    `seed`, of 4 * STREAMS + 4 random words, is used up. `totals` is room for `LANES` integers.
+    There must be about as many draws as units. `seed`, of 4 * STREAMS + 4 random words, is used
+    up. `totals` is room for `LANES` integers.
     """
     state = seed[-4], seed[-3], seed[-2], seed[-1]
     for stratum in range(len(strata) - 1):
-        counts = tile[strata[stratum] : strata[stratum + 1]]
+        counts, wanted = tile[strata[stratum] : strata[stratum + 1]], draws[stratum]
         size = len(counts)
         if size == 0:
             continue
-        mean = max(0.0, 1.0 - _SHORTFALL / math.sqrt(size))
+        mean = max(0.0, min(min(wanted) / size, 1.0) - _SHORTFALL / math.sqrt(size))
         _fill(counts, mean, seed, totals)
         state = _correct(counts, mean, state, totals)
         for lane in range(LANES):
-            missing = size - totals[lane]
+            missing = wanted[lane] - totals[lane]
             if missing < 0:
                 counts[:, lane] = 0
-                missing = size
+                missing = wanted[lane]
             for _ in range(missing):
                 draw, state = uniform(state)
                 counts[unsigned(int(draw * size)), unsigned(lane)] += 1

@@ -16,8 +16,8 @@ from .saddlepoint import saddlepoint
 _SEEN, _TP, _FP, _ENDS, _SADDLEPOINT = range(5)
 FLOAT_ROWS = 7
 # The rows of the integer workspace: by listed subject or level, and then by group.
-_GROUP, _MEMBERS, _TIES, _NEXT, _FIRST, _ZEROS = range(6)
-INTEGER_ROWS = 6
+_GROUP, _MEMBERS, _TIES, _NEXT, _FIRST, _ZEROS, _UNLISTED = range(7)
+INTEGER_ROWS = 7
 
 
 @jit
@@ -148,6 +148,7 @@ def summarise_groups(
     bounds: Array,
     group_of_slot: Array,
     sizes: Array,
+    size_class: Array,
     reference: int,
     side: int,
     always_normal: bool,
@@ -173,9 +174,18 @@ def summarise_groups(
                 add_tie(shared, seen[level - 1], size, seen[-1])
         ties[n_ties] = last + 1
 
+        integers[_UNLISTED, : len(sizes)] = -1
         for group in range(summaries.shape[1]):
             out, n_zeros = summaries[marker, group], integers[_ZEROS, group]
             members = integers[_MEMBERS, integers[_FIRST, group] : integers[_FIRST, group + 1]]
+            if zero_level >= 0 and len(members) == 1 and n_zeros == sizes[group]:
+                # Small groups often have only zeros, and then the same result for the same size.
+                twin = integers[_UNLISTED, size_class[group]]
+                integers[_UNLISTED, size_class[group]] = group
+                if twin >= 0:
+                    summaries[marker, group] = summaries[marker, twin]
+                    log_p[marker, group] = log_p[marker, twin]
+                    continue
             if pooled:
                 summaries[marker, group] = shared
             else:

@@ -21,7 +21,7 @@ from .result import Result, Table, describe, record
 
 # Curves bend most near the origin. Each point of a pointwise band costs time in every resample.
 _FINE_GRID = np.union1d([1e-4, 2e-4, 5e-4, 1e-3, 2e-3, 3e-3], np.arange(201) / 200)
-_COARSE_GRID = np.union1d([0.005, 0.01, 0.03, 0.05], np.arange(41) / 40)
+_COARSE_GRID = np.union1d([0.005, 0.01, 0.02, 0.03, 0.075], np.arange(21) / 20)
 
 
 @record

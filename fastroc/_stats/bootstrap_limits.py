@@ -48,13 +48,7 @@ def bootstrap_limits(
     z = np.array([[-confidence.z], [confidence.z]])
     with np.errstate(invalid="ignore", divide="ignore"):
         if method == "auto":
-            # Hesterberg's (2015) expansion: resamples of a small class spread too little.
-            size = np.maximum(precision.smaller, 2.0)
-            z = (
-                np.sign(z)
-                * -special.stdtrit(precision.df, confidence.tail)
-                * np.sqrt(size / (size - 1))
-            )
+            z = z * expansion(precision.smaller, precision.df, confidence.tail)
         if method == "bca" or (method == "auto" and statistic.is_area):
             slack = _ROUNDING * statistic.most
             below = [
@@ -72,6 +66,14 @@ def bootstrap_limits(
         _guard(limits, curves, precision, statistic, estimates, confidence)
     limits[:, np.broadcast_to(np.isnan(precision.variance), len(estimates))] = np.nan
     return confidence.bounded(limits[0], limits[1], 0.0, statistic.most)
+
+
+def expansion(size: Array, df: Array, tail: float) -> Array:
+    """Hesterberg's (2015) factor for the resamples of a small class, which spread too little."""
+    from scipy import special
+
+    size = np.maximum(size, 2.0)
+    return np.asarray(special.stdtrit(df, tail) / special.ndtri(tail) * np.sqrt(size / (size - 1)))
 
 
 def _count_valid(ordered: Array) -> Array:

@@ -176,10 +176,10 @@ def directions(signs: Array) -> Array:
 
 def first_reason(reasons: dict[str, Array]) -> Array:
     """For each row, the first of the reasons whose mask is true, or else "ok"."""
-    codes = np.zeros(np.broadcast(*reasons.values(), 0).shape, np.intp)
+    codes = np.zeros(len(next(iter(reasons.values()))), np.uint8)
     for code, applies in reversed(list(enumerate(reasons.values(), 1))):
-        codes[np.broadcast_to(applies, codes.shape)] = code
-    return np.array([OK, *reasons], object)[codes]
+        codes[applies] = code
+    return np.array([OK, *reasons], object).take(codes)
 
 
 def _to_plain(value: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from .._engine.blocks import MAX_WIDTH, gather_fields, start_threads
-from .._engine.groups import summarise_groups
+from .._engine.groups import GroupSweep
 from .._engine.precision import Precision
 from .._engine.sorted_block import SortedBlock
 from .._engine.threads import Threads
@@ -114,13 +114,11 @@ def screen_groups(
 def _from_one_ranking(
     groups: Groups, tested: list[int], base: int | None, request: Request, threads: Threads
 ) -> dict[str, Any]:
-    order = np.argsort(tested if base is None else [*tested, base])
-    codes = order.astype(np.min_scalar_type(max(len(order), 256)))[groups.codes]
-    sizes, inference = np.bincount(codes), request.inference
-    test = base is not None, inference.confidence.side, inference.pvalue_method != "auto"
+    codes, inference = np.argsort(tested if base is None else [*tested, base])[groups.codes], request.inference
+    sweep = GroupSweep(codes, base is not None, inference.confidence.side, inference.pvalue_method != "auto")
 
     def measure(block: SortedBlock) -> dict[str, Array]:
-        summaries, log_p = summarise_groups(block, codes, sizes, *test)
+        summaries, log_p = sweep.summarise(block)
         shape, summaries, fields = log_p.shape, summaries.ravel(), {}
         if block.study.orient:
             wins, losses = summaries["wins"], summaries["losses"]
@@ -137,10 +135,15 @@ def _from_one_ranking(
         name: values.T
         for name, values in gather_fields(groups.study, threads, measure, widths).items()
     }
-    rows = threads.map(
-        lambda pvalues: adjusted(pvalues.copy(), request.adjust), list(fields["pvalue"])
-    )
-    return fields | {"adjusted_pvalue": np.array(rows)}
+    pvalues, corrected = fields["pvalue"], np.empty(fields["pvalue"].shape)
+
+    def adjust(first: int) -> None:
+        # Several groups share each cache line of the transposed table.
+        for group, own in enumerate(pvalues[first : first + 16].copy(), first):
+            corrected[group] = adjusted(own, request.adjust)
+
+    threads.map(adjust, range(0, len(tested), 16))
+    return fields | {"adjusted_pvalue": corrected}
 
 
 def _group_by_group(

@@ -18,6 +18,7 @@ from .._input.options import choice, flag, resamples
 from .._input.statistic import FULL_AREA, Statistic, read_statistic
 from .._input.study import Study
 from .._kernels.jit import Array
+from .._kernels.moments import SUMMARY
 from .adjust import ADJUSTMENTS, adjusted
 from .auc_ci import Inference
 from .bootstrap_limits import bootstrap_limits, describe_method
@@ -25,6 +26,8 @@ from .cutoff_search import block_cutoffs
 from .pvalues import log_pvalues
 from .result import OK, directions
 from .rule import Rule
+
+_MARKERS_AT_ONCE = 2**12
 
 
 @dataclass(frozen=True)
@@ -163,26 +166,52 @@ def screen_cohorts(
     reuses = n_markers if len(cohorts) == 1 else 0
     screeners = [_Screener(each, reuses, request, rng, threads) for each in cohorts]
 
-    def measure(block: SortedBlock) -> tuple[slice, list[tuple[dict[str, Array], Array | None]]]:
-        return block.markers, [each.measure(block.with_cohort(each.cohort)) for each in screeners]
+    def measure(block: SortedBlock) -> list[tuple[dict[str, Array], Array | None]]:
+        return [each.measure(block.with_cohort(each.cohort)) for each in screeners]
 
-    tables = [(Columns(n_markers), StepDown(request.n_permutations)) for _ in cohorts]
-    for markers, results in each_block(study, threads, measure, screeners[0].widths):
-        for (columns, step_down), (fields, beaten) in zip(tables, results, strict=True):
-            columns.fill(markers, fields)
-            if beaten is not None:
-                step_down.add(beaten)
-    return [_finish(columns, step_down, request) for columns, step_down in tables]
+    tables = [_Table(n_markers, request) for _ in cohorts]
+    for results in each_block(study, threads, measure, screeners[0].widths):
+        for table, result in zip(tables, results, strict=True):
+            table.add(*result)
+    return [table.finish() for table in tables]
 
 
-def _finish(measured: dict[str, Array], step_down: StepDown, request: Request) -> dict[str, Array]:
-    precision = Precision(**{name: measured.pop(name) for name in Precision.__dataclass_fields__})
-    fields = fields_from(precision, measured.pop("log_p"), request.inference)
-    fields["adjusted_pvalue"] = adjusted(fields["pvalue"], request.adjust)
-    if request.n_permutations:
-        fwer = step_down.pvalues(measured.pop("observed"))
-        fields["fwer_pvalue"] = np.where(np.isnan(precision.auc), np.nan, fwer)
-    if request.rule is not None:
-        unmet = np.isnan(measured["sensitivity"]) & (fields["status"] == OK)
-        fields["status"][unmet] = "no threshold meets the constraints"
-    return fields | measured
+class _Table:
+    """Turns measured blocks into a screen's columns, many at a time, which NumPy does faster."""
+
+    def __init__(self, n_markers: int, request: Request) -> None:
+        self._request, self._step_down = request, StepDown(request.n_permutations)
+        self._columns, self._done, self._measured = Columns(n_markers), 0, 0
+        self._pending: list[dict[str, Array]] = []
+
+    def add(self, measured: dict[str, Array], beaten: Array | None) -> None:
+        self._pending.append(measured)
+        self._measured += len(measured["auc"])
+        if beaten is not None:
+            self._step_down.add(beaten)
+        if self._measured - self._done >= _MARKERS_AT_ONCE:
+            self._flush()
+
+    def _flush(self) -> None:
+        blocks, self._pending = self._pending, []
+        # Joining records as bytes skips NumPy's slow comparison of their fields.
+        summaries = np.concatenate([block.pop("summaries").view(np.uint8) for block in blocks])
+        measured = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+        measured["summaries"] = summaries.view(SUMMARY)
+        precision = Precision(**{name: measured.pop(name) for name in Precision.__dataclass_fields__})
+        fields = fields_from(precision, measured.pop("log_p"), self._request.inference)
+        self._columns.fill(slice(self._done, self._measured), fields | measured)
+        self._done = self._measured
+
+    def finish(self) -> dict[str, Any]:
+        if self._pending:
+            self._flush()
+        fields, request = self._columns, self._request
+        fields["adjusted_pvalue"] = adjusted(fields["pvalue"], request.adjust)
+        if request.n_permutations:
+            fwer = self._step_down.pvalues(fields.pop("observed"))
+            fields["fwer_pvalue"] = np.where(np.isnan(fields["auc"]), np.nan, fwer)
+        if request.rule is not None:
+            unmet = np.isnan(fields["sensitivity"]) & (fields["status"] == OK)
+            fields["status"][unmet] = "no threshold meets the constraints"
+        return fields

@@ -5,6 +5,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from .._engine.blocks import each_block, start_threads
+from .._engine.deviations import Cells
 from .._engine.ranking import Ranking
 from .._engine.resampling import Resamples
 from .._engine.samplers import Sampler
@@ -13,6 +14,7 @@ from .._input.options import Confidence, Data, Options, Seed, plain, resamples
 from .._input.statistic import FULL_AREA
 from .._input.study import read_study
 from .._kernels.jit import Array
+from .bootstrap_limits import expansion
 from .result import Result, Table, describe, directions, record
 
 # AUCs that differ by less are tied.
@@ -107,6 +109,8 @@ def select_best(
 
     win_rates, allowances, sums = zip(*each_block(study, threads, judge, widths), strict=True)
     best, (total, weight) = int(np.nanargmax(auc)), np.sum(sums, axis=0)
+    size = Cells(study.cohort).sizes().min()
+    stretch = expansion(np.array(size), np.array(max(size - 1, 1)), min(1 - level, 0.25))
     about = describe(
         study,
         f"Best of {len(auc):,} markers by AUC, judged by {count:,} stratified bootstrap resamples",
@@ -121,7 +125,8 @@ def select_best(
         marker=study.markers.names,
         auc=auc,
         win_rate=np.concatenate(win_rates),
-        contenders=auc[best] - auc <= np.maximum(np.concatenate(allowances), 0) + _ROUNDING,
+        contenders=auc[best] - auc
+        <= np.maximum(np.concatenate(allowances), 0) * stretch + _ROUNDING,
         n_resamples=count,
         confidence_level=level,
     )

@@ -52,10 +52,8 @@ class Sample:
         for _ in range(len(tp).bit_length()):
             middle = (low + high) // 2
             met = weights[0] * tp[middle] + weights[1] * fp[middle] >= targets * (1 - 1e-14)
-            low, high = (
-                np.where(met, low, np.minimum(middle + 1, high)),
-                np.where(met, middle, high),
-            )
+            low = np.where(met, low, np.minimum(middle + 1, high))
+            high = np.where(met, middle, high)
         return high
 
     def scores(self, model: str) -> Array:

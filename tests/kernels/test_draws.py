@@ -14,7 +14,8 @@ def resamples(strata, n_tiles, seed=0):
     tiles = np.empty((n_tiles, strata[-1], LANES), np.uint8)
     for tile in tiles:
         words = rng.integers(2**64, size=4 * draws.STREAMS + 4, dtype=np.uint64)
-        draws.draw_tile(np.array(strata), words, np.empty(LANES, np.int64), tile)
+        sizes = np.repeat(np.diff(strata)[:, None], LANES, axis=1)
+        draws.draw_tile(np.array(strata), sizes, words, np.empty(LANES, np.int64), tile)
     return np.hstack(tiles)
 
 

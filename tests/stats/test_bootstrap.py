@@ -165,3 +165,16 @@ def test_threshold_intervals_hold_the_true_quantile(size):
 def test_options_must_suit_the_statistic(arguments, options):
     with pytest.raises(ValueError, match="`at`"):
         fastroc.bootstrap(Y, A, *arguments, **options)
+
+
+@pytest.mark.parametrize("kind", ["normal", "rounded", "separated"])
+@pytest.mark.parametrize(
+    "limits", [{"fpr_range": (0, 0.1)}, {"tpr_range": (0.8, 1)}, {"fpr_range": (0.5, 0.6)}]
+)
+def test_leaving_out_subjects_far_from_the_range_keeps_the_law(kind, limits):
+    rng = np.random.default_rng(7)
+    y = rng.random(4000) < 0.5
+    x = scores(rng, y, kind)
+    shortened = fastroc.bootstrap(y, x, **limits, n_resamples=20_000, rng=0)
+    whole = fastroc.bootstrap(y, x, **limits, n_resamples=20_000, rng=1, cluster=np.arange(4000))
+    assert stats.ks_2samp(shortened.replicates.round(12), whole.replicates.round(12)).pvalue > 0.001

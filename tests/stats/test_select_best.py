@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 import fastroc
 from fastroc._engine.resampling import Resamples
@@ -37,6 +38,8 @@ def test_matches_choosing_in_each_resample(kind, direction):
         allowance = np.quantile(
             errors.max(axis=1)[:, None] - errors, 0.95, axis=0, method="inverted_cdf"
         )
+        size = min(y.sum(), (~y).sum())
+        allowance *= stats.t.ppf(0.95, size - 1) / stats.norm.ppf(0.95) * (size / (size - 1)) ** 0.5
         assert result.contenders.tolist() == (result.auc.max() - result.auc <= allowance).tolist()
 
 

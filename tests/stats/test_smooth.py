@@ -119,10 +119,8 @@ def test_large_rank_fit_finds_the_truth_on_any_scale():
 
 def test_transforms_and_normality():
     y, x = binormal(600)
-    plain, logged = (
-        fastroc.smooth(y, x, "normal"),
-        fastroc.smooth(y, np.exp(x), "normal", transform="log"),
-    )
+    plain = fastroc.smooth(y, x, "normal")
+    logged = fastroc.smooth(y, np.exp(x), "normal", transform="log")
     assert [logged.auc, np.log(logged.threshold_low)] == close(
         [plain.auc, plain.threshold_low], 1e-9
     )
