@@ -1,6 +1,7 @@
 """The public names, which `fastroc` imports on first use."""
 
 from ._input.options import Options
+from ._plot.figure import plot
 from ._stats.auc import auc
 from ._stats.auc_ci import AucInterval, auc_ci
 from ._stats.average_precision import average_precision
@@ -51,6 +52,7 @@ __all__ = [
     "detectable_auc",
     "evaluate",
     "multiclass_auc",
+    "plot",
     "power",
     "roc",
     "sample_size",

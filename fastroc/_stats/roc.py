@@ -8,11 +8,14 @@ import numpy as np
 from .._engine.blocks import sort_markers, start_threads
 from .._engine.by_class import LONG
 from .._engine.curves import read_points
-from .._input.options import Data, Options, rates
-from .._input.statistic import FULL_AREA, read_statistic
+from .._engine.precision import design_cells, measure_precision
+from .._engine.sorted_block import SortedBlock
+from .._input.options import Confidence, Data, Options, rates
+from .._input.statistic import read_statistic
 from .._input.study import read_marker
 from .._kernels.jit import Array
 from .counts import MEASURES, Counts, read_prevalence
+from .intervals import auc_limits
 from .result import Result, Table, describe, record
 
 
@@ -43,7 +46,7 @@ class Roc(Result, Table):
     """A point for each observed score, after a first point at which nobody is positive.
 
     `tp` and `fp` count the cases and controls at or beyond each threshold, or sum their sampling
-    weights.
+    weights. `se`, `low` and `high` are those of `auc_ci` with its defaults: a 95% interval.
     """
 
     thresholds: Array
@@ -52,6 +55,10 @@ class Roc(Result, Table):
     tpr: Array
     fpr: Array
     auc: float
+    se: float
+    low: float
+    high: float
+    confidence_level: float
 
     def sensitivity_at(self, specificity: Any) -> Any:
         """Interpolated along ties. A step that is hit exactly gives its better end."""
@@ -96,8 +103,17 @@ def roc(y: Data, x: Data, /, **options: Unpack[Options]) -> Roc:
         "fp": lambda: fp.astype(dtype),
         "tpr": lambda: tp / tp[-1],
         "fpr": lambda: fp / fp[-1],
-        "auc": lambda: float(block.estimate(FULL_AREA)[0, 0]),
     }
     run = block.threads.map if len(tp) > LONG else map
     made = run(lambda make: make(), list(makers.values()))
-    return Roc(**describe(study, "Empirical ROC curve"), **dict(zip(makers, made, strict=True)))
+    columns = dict(zip(makers, made, strict=True))
+    return Roc(**describe(study, "Empirical ROC curve"), **columns, **_area(block))
+
+
+def _area(block: SortedBlock) -> dict[str, Any]:
+    confidence = Confidence.read(0.95)
+    precision = measure_precision(block, design_cells(block.cohort))
+    se, (low, high) = auc_limits(precision, "auto", confidence)
+    values = {"auc": precision.auc, "se": se, "low": low, "high": high}
+    numbers = {name: float(value[0]) for name, value in values.items()}
+    return numbers | {"confidence_level": confidence.level}

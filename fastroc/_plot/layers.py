@@ -1,0 +1,125 @@
+"""Sort whatever callers pass into the results about each marker."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from .._stats.auc_ci import AucInterval
+from .._stats.band import Band
+from .._stats.bootstrap import Bootstrap
+from .._stats.comparison import Comparison
+from .._stats.delong import Delong
+from .._stats.evaluate import Evaluation
+from .._stats.planning import StudyPlan
+from .._stats.roc import Roc
+from .._stats.screen import Screen
+from .._stats.select_best import Selection
+from .._stats.smooth import Smooth
+from .text import interval_name, shorten, with_interval
+
+_SLOTS: dict[str, tuple[type, ...]] = {
+    "roc": (Roc,),
+    "interval": (AucInterval,),
+    "bootstrap": (Bootstrap,),
+    "band": (Band,),
+    "cutoff": (Evaluation,),
+    "smooth": (Smooth,),
+    "table": (Screen, Comparison, Delong, Selection),
+    "plan": (StudyPlan,),
+}
+
+
+class Area(NamedTuple):
+    name: str
+    estimate: float
+    low: float
+    high: float
+    interval: str
+
+    @classmethod
+    def of(cls, result: Roc | Smooth | AucInterval | Bootstrap) -> "Area":
+        estimate = result.auc if isinstance(result, Roc | Smooth) else result.estimate
+        name = "Partial AUC" if result.method.startswith("Partial AUC") else "AUC"
+        return cls(name, estimate, result.low, result.high, interval_name(result))
+
+    def __str__(self) -> str:
+        return f"{self.name} {with_interval(self.estimate, self.low, self.high, self.interval)}"
+
+
+@dataclass(frozen=True)
+class Layers:
+    """The results that share a name and a colour. `name` is empty if none was given."""
+
+    name: str
+    roc: Roc | None = None
+    interval: AucInterval | None = None
+    bootstrap: Bootstrap | None = None
+    band: Band | None = None
+    cutoff: Evaluation | None = None
+    smooth: Smooth | None = None
+    table: Screen | Comparison | Delong | Selection | None = None
+    plan: StudyPlan | None = None
+
+    @property
+    def has_curve(self) -> bool:
+        return any((self.roc, self.band, self.cutoff, self.smooth))
+
+    @property
+    def area(self) -> Area | None:
+        """The empirical area, with an interval that was asked for in preference to the curve's."""
+        resampled = self.bootstrap if self.bootstrap and self.bootstrap.at is None else None
+        source = resampled or self.interval or self.roc
+        return Area.of(source) if source else None
+
+    def label(self, detail: object) -> str:
+        return ": ".join(str(part) for part in (self.name, detail) if part)
+
+    def need_roc(self, purpose: str) -> Roc:
+        if self.roc is None:
+            raise self.lacks(purpose, "`roc`")
+        return self.roc
+
+    def marked(self, threshold: Any) -> Any:
+        """The threshold to mark, or None."""
+        return self.cutoff.threshold if threshold is None and self.cutoff else threshold
+
+    def lacks(self, purpose: str, functions: str) -> ValueError:
+        where = f" for {self.name!r}" if self.name else ""
+        return ValueError(f"{purpose} needs a result of {functions}; pass one{where}")
+
+
+def read_layers(results: object) -> list[Layers]:
+    named = results if isinstance(results, Mapping) else {"": results}
+    markers = [_read_marker(shorten(name), layered) for name, layered in named.items()]
+    if not markers:
+        raise ValueError("`results` is empty; pass at least one result")
+    return markers
+
+
+def only(markers: list[Layers], purpose: str) -> Layers:
+    if len(markers) > 1:
+        raise ValueError(f"{purpose} shows one result, not {len(markers)}; give each its own axes")
+    return markers[0]
+
+
+def _read_marker(name: str, layered: object) -> Layers:
+    slots: dict[str, Any] = {}
+    for result in layered if isinstance(layered, list | tuple) else [layered]:
+        found = type(result).__name__
+        slot = next((slot for slot, types in _SLOTS.items() if isinstance(result, types)), None)
+        if slot is None:
+            raise TypeError(
+                f"`results` holds a {found}, which has no figure; pass a result such as "
+                "`roc(y, x)`, a list of results about one marker, or a dict of either"
+            )
+        if slot in slots:
+            raise ValueError(
+                f"a list holds results about one marker, but this has a second {found}; "
+                "pass a dict of name: result to draw several"
+            )
+        slots[slot] = result
+    if not slots:
+        raise ValueError("`results` holds an empty list; pass at least one result")
+    if len(slots) > 1 and slots.keys() & {"table", "plan"}:
+        raise ValueError("a table of markers or a study plan cannot be layered; plot it alone")
+    return Layers(name, **slots)
