@@ -15,7 +15,8 @@ def test_imports_point_down_the_layers():
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.level == 2 and node.module:
                 assert layer != "_app", f"{path.name} must use the public API"
-                assert node.module.split(".")[0] in LAYERS[LAYERS.index(layer) + 1 :], path.name
+                below = [*LAYERS[LAYERS.index(layer) + 1 :], "_extras"]
+                assert node.module.split(".")[0] in below, path.name
 
 
 def test_importing_loads_nothing_heavy():

@@ -57,7 +57,7 @@ def draw_precision_recall(ax: "Axes", markers: list[Layers], threshold: Any) -> 
     for marker in markers:
         curve, style = marker.need_roc("a precision-recall plot"), legend.next_style()
         cases, controls = float(curve.tp[-1]), float(curve.fp[-1])
-        # A cut-off's predictive value may be for another population; the curve must pass through it.
+        # A cut-off may be for another population, and the curve must pass through its point.
         share = marker.cutoff.prevalence if marker.cutoff else cases / (cases + controls)
         points = visible_points(curve, RELATIVE)[1:]
         precision = Counts(curve.tp[points], curve.fp[points], cases, controls, share).ppv
@@ -68,7 +68,7 @@ def draw_precision_recall(ax: "Axes", markers: list[Layers], threshold: Any) -> 
             drawstyle="steps-pre",
             **style.line,
         )
-        legend.add(line, marker.label(f"prevalence {share:.3g}"))
+        legend.add(line, f"{marker.name or 'Precision'} at prevalence {share:.3g}")
         ax.axhline(share, **GUIDE)
         if (cut := _operating_point(marker, threshold)) and cut[1].tp + cut[1].fp:
             text, counts = cut

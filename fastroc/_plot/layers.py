@@ -81,7 +81,11 @@ class Layers:
 
     def marked(self, threshold: Any) -> Any:
         """The threshold to mark, or None."""
-        return self.cutoff.threshold if threshold is None and self.cutoff else threshold
+        if threshold is not None or self.cutoff is None:
+            return threshold
+        # NaN is the threshold beyond an infinite score, which has no place on an axis.
+        chosen = self.cutoff.threshold
+        return chosen if chosen == chosen else None
 
     def lacks(self, purpose: str, functions: str) -> ValueError:
         where = f" for {self.name!r}" if self.name else ""

@@ -31,7 +31,7 @@ def with_interval(estimate: float, low: float, high: float, interval: str = "") 
 def score(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.6g}".replace("inf", "∞").replace("-", "−")
-    return shorten(value)
+    return str(value).replace("-", "−") if isinstance(value, int) else shorten(value)
 
 
 def rule(threshold: Any, direction: str) -> str:

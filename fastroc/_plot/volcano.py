@@ -1,14 +1,13 @@
 """A screen's evidence against its effect sizes."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from .._kernels.jit import Array
 from .._stats.screen import Screen
 from .layers import Layers, only
 from .screens import by_significance, points_down, row_name
-from .style import GUIDE, INK, SMALL, Legend, Style, frame
+from .style import GUIDE, INK, Legend, Style, frame
 from .text import LITERAL
 
 if TYPE_CHECKING:
@@ -16,6 +15,9 @@ if TYPE_CHECKING:
 
 # More points than this make a vector file slow to open.
 _MOST_VECTOR_POINTS = 5000
+_NAME_SIZE = 7
+
+Named: TypeAlias = tuple[str, float, float]
 
 
 def draw_volcano(ax: "Axes", markers: list[Layers], top: int) -> None:
@@ -45,38 +47,55 @@ def draw_volcano(ax: "Axes", markers: list[Layers], top: int) -> None:
         )
         legend.add(dots, f"{name} ({np.count_nonzero(rows):,})")
     ax.axvline(0.5, **GUIDE)
-    ax.set(xlim=(-0.015, 1.015), ylim=(-0.02 * highest, 1.1 * highest))
+    ax.set_ylim(-0.02 * highest, 1.1 * highest)
     frame(ax, "AUC of higher scores" if down.any() else "AUC", "−log₁₀ p")
-    legend.draw("lower left")
     order = by_significance(screen)[:top]
-    _name_points(ax, screen, order[tested[order]], x, y)
+    named = order[tested[order]]
+    sides = [
+        [(row_name(screen, row), x[row], y[row]) for row in named if (x[row] >= 0.5) == right]
+        for right in (False, True)
+    ]
+    ends = x[tested].min(initial=0.45), x[tested].max(initial=0.55)
+    _make_room(ax, ends, sides)
+    for end, sign, points in zip(ends, (-1, 1), sides, strict=True):
+        _name_points(ax, points, end, sign)
+    legend.draw("upper left" if not sides[0] else "upper center" if sides[1] else "upper right")
 
 
-def _name_points(ax: "Axes", screen: Screen, rows: Array, x: Array, y: Array) -> None:
-    """Stack each side's names in the empty middle of the volcano, with lines to their points."""
-    bottom, top = ax.get_ylim()
-    # The share of the axes' height that a line of text takes.
-    spacing = 1.2 * SMALL / (72 * ax.bbox.height / ax.figure.dpi)
-    for side in (1, -1):
-        level = np.inf
-        for row in rows[(x[rows] >= 0.5) == (side > 0)]:
-            level = min(level - spacing, (y[row] - bottom) / (top - bottom))
-            if level < 0.08:
-                break
-            ax.annotate(
-                row_name(screen, row),
-                (x[row], y[row]),
-                (x[row] - side * 0.06 if abs(x[row] - 0.5) > 0.3 else x[row] + side * 0.04, level),
-                textcoords=ax.get_xaxis_transform(),
-                ha="right" if (side > 0) == (abs(x[row] - 0.5) > 0.3) else "left",
-                va="center",
-                fontsize=SMALL - 1,
-                color=INK,
-                arrowprops={
-                    "arrowstyle": "-",
-                    "color": "#BBBBBB",
-                    "linewidth": 0.5,
-                    "relpos": (float((side > 0) == (abs(x[row] - 0.5) > 0.3)), 0.5),
-                },
-                **LITERAL,
-            )
+def _make_room(ax: "Axes", ends: tuple[float, float], sides: list[list[Named]]) -> None:
+    """Widen the axis by a margin for each side's names, judging their width by their length."""
+    width = 72 * ax.bbox.width / ax.figure.dpi
+    lengths = (max((len(name) + 5 for name, _, _ in points), default=3) for points in sides)
+    left, right = (min(0.6 * _NAME_SIZE * length / width, 0.35) for length in lengths)
+    span = (ends[1] - ends[0]) / (1 - left - right)
+    low, high = ends[0] - left * span, ends[1] + right * span
+    ax.set_xlim(low, high)
+    ax.set_xticks([at for at in ax.get_xticks() if max(low, 0) <= round(at, 9) <= min(high, 1)])
+
+
+def _name_points(ax: "Axes", points: list[Named], end: float, sign: int) -> None:
+    """Stack names in the margin beyond `end`, in the order of their points so no lines cross."""
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    spacing = 1.25 * _NAME_SIZE * (top - bottom) / (72 * ax.bbox.height / ax.figure.dpi)
+    level = np.inf
+    for name, x, y in points:
+        level = min(level - spacing, y)
+        if level < bottom + spacing / 2:
+            return
+        ax.annotate(
+            name,
+            (x, y),
+            (end + sign * 0.035 * (right - left), level),
+            ha="left" if sign > 0 else "right",
+            va="center",
+            fontsize=_NAME_SIZE,
+            color=INK,
+            zorder=1,
+            arrowprops={
+                "arrowstyle": "-",
+                "color": "#BBBBBB",
+                "linewidth": 0.5,
+                "relpos": (0 if sign > 0 else 1, 0.5),
+            },
+            **LITERAL,
+        )
