@@ -16,14 +16,18 @@ class GroupSweep:
         sizes = np.bincount(codes)
         self._n_groups, self._n_tested = len(sizes), len(sizes) - has_reference
         codes = codes.astype(np.uint16 if len(sizes) <= 2**16 else np.uint32)
-        size_class, reference = np.sort(sizes).searchsorted(sizes), len(sizes) - 1 if has_reference else -1
+        size_class = np.sort(sizes).searchsorted(sizes)
+        reference = len(sizes) - 1 if has_reference else -1
+        self._settings: tuple[Array, Array, Array, int, int, bool]
         self._settings = codes, sizes, size_class, reference, side, always_normal
 
     def summarise(self, block: SortedBlock) -> tuple[Array, Array]:
         """Markers × groups summaries and log p."""
         ranking, buffer, shape = block.ranking, block.threads.buffer, (len(block), self._n_tested)
         longest = int((ranking.bounds[:, 3] - ranking.bounds[:, 0]).max())
-        integers = buffer("group integers", (kernels.INTEGER_ROWS, longest + self._n_groups + 4), np.intp)
+        integers = buffer(
+            "group integers", (kernels.INTEGER_ROWS, longest + self._n_groups + 4), np.intp
+        )
         floats = buffer("group floats", (kernels.FLOAT_ROWS, max(2 * longest + 8, WORK_LENGTH)))
         summaries, log_p = buffer("group summaries", shape, SUMMARY), np.empty(shape)
         ranked = ranking.slots, ranking.marks, ranking.bounds

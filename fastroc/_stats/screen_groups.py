@@ -114,8 +114,11 @@ def screen_groups(
 def _from_one_ranking(
     groups: Groups, tested: list[int], base: int | None, request: Request, threads: Threads
 ) -> dict[str, Any]:
-    codes, inference = np.argsort(tested if base is None else [*tested, base])[groups.codes], request.inference
-    sweep = GroupSweep(codes, base is not None, inference.confidence.side, inference.pvalue_method != "auto")
+    codes = np.argsort(tested if base is None else [*tested, base])[groups.codes]
+    inference = request.inference
+    sweep = GroupSweep(
+        codes, base is not None, inference.confidence.side, inference.pvalue_method != "auto"
+    )
 
     def measure(block: SortedBlock) -> dict[str, Array]:
         summaries, log_p = sweep.summarise(block)

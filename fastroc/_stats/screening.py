@@ -198,7 +198,9 @@ class _Table:
         summaries = np.concatenate([block.pop("summaries").view(np.uint8) for block in blocks])
         measured = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
         measured["summaries"] = summaries.view(SUMMARY)
-        precision = Precision(**{name: measured.pop(name) for name in Precision.__dataclass_fields__})
+        precision = Precision(
+            **{name: measured.pop(name) for name in Precision.__dataclass_fields__}
+        )
         fields = fields_from(precision, measured.pop("log_p"), self._request.inference)
         self._columns.fill(slice(self._done, self._measured), fields | measured)
         self._done = self._measured
