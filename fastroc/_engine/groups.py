@@ -1,5 +1,7 @@
 """Summaries and rank tests for every group of a block, from one ranking."""
 
+from typing import Any
+
 import numpy as np
 
 from .._kernels import groups as kernels
@@ -18,7 +20,7 @@ class GroupSweep:
         codes = codes.astype(np.uint16 if len(sizes) <= 2**16 else np.uint32)
         size_class = np.sort(sizes).searchsorted(sizes)
         reference = len(sizes) - 1 if has_reference else -1
-        self._settings: tuple[Array, Array, Array, int, int, bool]
+        self._settings: Any
         self._settings = codes, sizes, size_class, reference, side, always_normal
 
     def summarise(self, block: SortedBlock) -> tuple[Array, Array]:
