@@ -1,7 +1,5 @@
 """Summaries and rank tests for every group of a block, from one ranking."""
 
-from typing import Any
-
 import numpy as np
 
 from .._kernels import groups as kernels
@@ -20,8 +18,7 @@ class GroupSweep:
         codes = codes.astype(np.uint16 if len(sizes) <= 2**16 else np.uint32)
         size_class = np.sort(sizes).searchsorted(sizes)
         reference = len(sizes) - 1 if has_reference else -1
-        self._settings: Any
-        self._settings = codes, sizes, size_class, reference, side, always_normal
+        self._groups, self._test = (codes, sizes, size_class), (reference, side, always_normal)
 
     def summarise(self, block: SortedBlock) -> tuple[Array, Array]:
         """Markers × groups summaries and log p."""
@@ -33,5 +30,7 @@ class GroupSweep:
         floats = buffer("group floats", (kernels.FLOAT_ROWS, max(2 * longest + 8, WORK_LENGTH)))
         summaries, log_p = buffer("group summaries", shape, SUMMARY), np.empty(shape)
         ranked = ranking.slots, ranking.marks, ranking.bounds
-        kernels.summarise_groups(*ranked, *self._settings, integers, floats, summaries, log_p)
+        kernels.summarise_groups(
+            *ranked, *self._groups, *self._test, integers, floats, summaries, log_p
+        )
         return summaries, log_p
