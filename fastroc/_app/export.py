@@ -1,0 +1,92 @@
+"""Write results as files, under the API's field names and at full precision."""
+
+import io
+import json
+import math
+import os
+import secrets
+import shutil
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import polars as pl
+
+Format: TypeAlias = Literal["csv", "tsv", "json", "parquet"]
+
+# A spreadsheet runs text that starts so. Plain numbers, such as the label -1, are harmless.
+_FORMULA = r"^(\s*[-=+@]|[\t\r])"
+_NUMBER = r"^[-+]?\d+(\.\d+)?$"
+
+
+def to_bytes(result: Any, format: Format) -> bytes:
+    if format == "json":
+        text = json.dumps(_strict(result.to_dict()), allow_nan=False, ensure_ascii=False)
+        return f"{text}\n".encode()
+    frame, buffer = _as_frame(result), io.BytesIO()
+    if format == "parquet":
+        frame.write_parquet(buffer)
+    else:
+        text_columns = (name for name, kind in frame.schema.items() if kind == pl.String)
+        frame = frame.with_columns(map(_as_text, text_columns))
+        frame.write_csv(buffer, separator="," if format == "csv" else "\t")
+    return buffer.getvalue()
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no NaN, which becomes null, and no infinities, which become text."""
+    if isinstance(value, dict):
+        return {name: _strict(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_strict, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else json.dumps(value)
+    return value
+
+
+def _as_frame(result: Any) -> pl.DataFrame:
+    # A cut-off's own table has its measures, but not the threshold that gives them.
+    if not hasattr(result, "to_polars") or hasattr(result, "ties"):
+        return pl.DataFrame([_one_row(result.to_dict())])
+    frame: pl.DataFrame = result.to_polars()
+    thresholds = getattr(result, "threshold", None)
+    if thresholds is not None and thresholds.dtype == object:
+        # No numeric type holds both large integers and fractions.
+        exact = pl.Series("threshold", [str(each) for each in thresholds.ravel()])
+        integers = exact.cast(pl.Int64, strict=False)
+        frame = frame.with_columns(exact if integers.has_nulls() else integers)
+    return frame
+
+
+def _one_row(fields: dict[str, Any]) -> dict[str, Any]:
+    row: dict[str, Any] = {}
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            row |= {name if k == "estimate" else f"{name}_{k}": v for k, v in value.items()}
+        else:
+            row[name] = " ".join(map(str, value)) if isinstance(value, list) else value
+    return row
+
+
+def _as_text(name: str) -> pl.Expr:
+    column = pl.col(name)
+    risky = column.str.contains(_FORMULA) & ~column.str.contains(_NUMBER)
+    return pl.when(risky).then("'" + column).otherwise(column).alias(name)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace the file in one step, so that a failure leaves the earlier one whole."""
+    if path.exists() and not path.is_file():
+        path.write_bytes(content)  # A pipe or a device cannot be replaced.
+        return
+    path = path.resolve()
+    draft = path.with_name(f".fastroc-{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,117 @@
+"""Turn columns of text into numbers, keeping note of each cell that is not one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from .labels import MISSING, distinct
+from .table import Table
+
+# Beyond this, float64 does not hold every integer.
+_EXACT = 2**53
+# Censored values, percentages and the like: no numbers, but signs of a marker.
+_NEARLY = r"^[<>≤≥=~\s]*[-+]?([1-9]\d{0,2}([,. ]\d{3})+|\d*)[.,]?\d+\s*%?$"
+_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """The columns that hold numbers, and the first unreadable cell (index, text) of any."""
+
+    frame: pl.DataFrame
+    faults: dict[str, tuple[int, str]]
+    decimal: str
+
+
+def read_numbers(table: Table, frame: pl.DataFrame, decimal: str | None) -> Numbers:
+    """`frame` is some of the table's columns."""
+    columns = {column.name: column for column in frame.get_columns()}
+    text = [column for column in columns.values() if column.dtype == pl.String]
+    if table.reread:
+        commas = any(distinct(column).str.contains(_decimal(",")).any() for column in text)
+        # The quick reading took points for decimals, and would round large integers.
+        if again := list(columns) if commas else _large(frame.select(pl.col(pl.Float64))):
+            columns |= {column.name: column for column in table.as_written(again)}
+            text = [column for column in columns.values() if column.dtype == pl.String]
+    if len(frame) > 10_000:
+        for column in text:
+            if not distinct(column).str.contains(r"^[^\p{L}]*\d").any():
+                del columns[column.name]
+        text = [column for column in text if column.name in columns]
+    faults: dict[str, tuple[int, str]] = {}
+    if text:
+        # As one long column, 20,000 short ones take no longer than their cells do.
+        cells = pl.concat(text, rechunk=True).str.strip_chars().str.replace("−", "-", literal=True)
+        mark = decimal or _find_decimal(cells, table)
+        plain = _plain(cells, mark, is_stated=decimal is not None)
+        values = plain.cast(pl.Float64, strict=False)
+        unread = values.is_null() & ~cells.str.to_lowercase().is_in(MISSING)
+        numeric = values.is_not_nan() | cells.str.contains(_NEARLY)
+        bad, usable, large = (
+            mask.fill_null(False).to_numpy().reshape(len(text), -1)
+            for mask in (unread, numeric, values.abs() >= _EXACT)
+        )
+        for index, column in enumerate(text):
+            name, span = column.name, (index * len(frame), len(frame))
+            if not usable[index].any():
+                del columns[name]
+                continue
+            columns[name] = values.slice(*span).alias(name)
+            if large[index].any():
+                columns[name] = _exact(plain.slice(*span), columns[name])
+            if bad[index].any():
+                faults[name] = (row := int(bad[index].argmax())), column[row]
+        decimal = mark
+    elif len(columns) == frame.width and not (table.reread and again):
+        return Numbers(frame, faults, decimal or ".")
+    return Numbers(pl.DataFrame(list(columns.values())), faults, decimal or ".")
+
+
+def _large(floats: pl.DataFrame) -> list[str]:
+    if floats.is_empty():
+        return []
+    values = floats.to_numpy()
+    peaks = np.fmax(np.fmax.reduce(values), -np.fmin.reduce(values))
+    return [name for name, peak in zip(floats.columns, peaks, strict=True) if peak >= _EXACT]
+
+
+def _exact(text: pl.Series, floats: pl.Series) -> pl.Series:
+    for kind in pl.Int64, pl.Int128:
+        integers = text.cast(kind, strict=False)
+        if integers.count() == floats.drop_nans().count():
+            return integers.alias(floats.name)
+    return floats
+
+
+def _decimal(mark: str) -> str:
+    return rf"^\s*[-+]?(\d*|{_thousands(mark)})[{mark}]\d+([eE][-+]?\d+)?\s*$"
+
+
+def _thousands(mark: str) -> str:
+    return rf"[1-9]\d{{0,2}}(?:[{_OTHER_MARK[mark]}\s'’]\d{{3}})+"
+
+
+def _find_decimal(cells: pl.Series, table: Table) -> str:
+    """The mark that most cells show. 1,234 shows nothing, since it reads either way."""
+    if not table.has_semicolons and not cells.str.contains(",", literal=True).any():
+        return "."
+    either = cells.str.contains(_EITHER)
+    points, commas = ((cells.str.contains(_decimal(mark)) & ~either).sum() for mark in ".,")
+    if not points and not commas and either.any():
+        index = either.arg_true()[0]
+        raise ValueError(
+            f"{cells[index]!r} in row {table.rows[index % len(table.rows)]:,} could hold decimals "
+            "or thousands; give the decimal mark with --decimal . or --decimal ,"
+        )
+    return "," if commas > points else "."
+
+
+def _plain(cells: pl.Series, mark: str, *, is_stated: bool) -> pl.Series:
+    """The cells with decimal points and without marks between thousands."""
+    grouped = cells.str.contains(rf"^[-+]?{_thousands(mark)}([{mark}]\d+)?$").fill_null(False)
+    if grouped.any() and (is_stated or (grouped & ~cells.str.contains(_EITHER)).any()):
+        cells = cells.str.replace_all(rf"[{_OTHER_MARK[mark]}\s'’]", "").zip_with(grouped, cells)
+    # A point among decimal commas becomes a comma, and so a fault.
+    return cells if mark == "." else cells.str.replace_many([",", "."], [".", ","])

@@ -1,0 +1,29 @@
+"""Read a Parquet file."""
+
+import io
+
+import polars as pl
+
+from .source import check_size
+from .table import Table, name_columns
+
+
+def read_parquet(content: bytes, max_bytes: int | None) -> Table:
+    try:
+        scan = pl.scan_parquet(io.BytesIO(content))
+        schema = scan.collect_schema()
+        check_size(8 * len(schema) * scan.select(pl.len()).collect().item(), max_bytes)
+        others = [name for name, kind in schema.items() if kind.is_nested() or kind == pl.Binary]
+        frame = scan.drop(others).collect()
+    except pl.exceptions.PolarsError as error:
+        reason = str(error).partition("\n")[0]
+        raise ValueError(f"the Parquet file cannot be read: {reason}") from None
+    check_size(int(frame.estimated_size()), max_bytes)
+    frame = frame.with_columns(
+        # Lists and bytes are of no use here, but they are still listed as unused.
+        *(pl.lit("?").alias(name) for name in others),
+        (~pl.selectors.numeric() - pl.selectors.boolean()).cast(pl.String),
+        pl.selectors.decimal().cast(pl.String),
+    )
+    frame.columns, unnamed = name_columns(frame.columns)
+    return Table(frame, range(1, len(frame) + 1), ["Parquet"], unnamed)

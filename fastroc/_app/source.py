@@ -1,0 +1,35 @@
+"""Get the bytes of a file or of standard input, within a size limit."""
+
+import gzip
+import io
+import sys
+import zlib
+from pathlib import Path
+
+STANDARD_INPUT = Path("-")
+
+
+def read_bytes(path: Path, max_bytes: int | None) -> bytes:
+    most = -1 if max_bytes is None else max_bytes + 1
+    try:
+        if path == STANDARD_INPUT:
+            content = sys.stdin.buffer.read(most)
+        else:
+            with path.open("rb") as file:
+                content = file.read(most)
+        check_size(len(content), max_bytes)
+        if content.startswith(b"\x1f\x8b"):
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(most)
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise ValueError("the gzip file is damaged or cut short; copy it again") from None
+    except OSError as error:
+        raise ValueError(f"cannot read {path}: {error.strerror}") from None
+    check_size(len(content), max_bytes)
+    return content
+
+
+def check_size(size: int, max_bytes: int | None) -> None:
+    if max_bytes is not None and size > max_bytes:
+        raise ValueError(
+            f"the data take over {max_bytes / 2**20:.4g} MB once unpacked, which is the limit"
+        )
