@@ -143,7 +143,7 @@ class Dataset:
             usable = set(self.scores.names).difference(roles)
             if unfit := [name for name in names if name not in usable]:
                 raise ValueError(
-                    f"--marker {listing(unfit)} holds no scores, or is the outcome, cluster or weight"
+                    f"--marker {listing(unfit)} holds no scores, or already has another use"
                 )
         if chosen := [name for name in names if name not in left_out]:
             return chosen

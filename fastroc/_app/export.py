@@ -62,7 +62,7 @@ def _one_row(fields: dict[str, Any]) -> dict[str, Any]:
     for name, value in fields.items():
         if isinstance(value, dict):
             row |= {name if k == "estimate" else f"{name}_{k}": v for k, v in value.items()}
-        else:
+        elif name != "replicates":
             row[name] = " ".join(map(str, value)) if isinstance(value, list) else value
     return row
 

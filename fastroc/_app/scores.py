@@ -41,8 +41,8 @@ class FrameScores:
             others = f" (so do {listing(faulty[1:])})" if faulty[1:] else ""
             mark = ", give --decimal" if re.fullmatch(r"[-\d.,]+", cell) else ""
             raise ValueError(
-                f"{faulty[0]!r} holds {cell[:80]!r} in {self.place(faulty[0], index)}, which is not "
-                f"a number{others}; correct the cell{mark}, or use --exclude"
+                f"{faulty[0]!r} holds {cell[:80]!r} in {self.place(faulty[0], index)}, which is "
+                f"not a number{others}; correct the cell{mark}, or use --exclude"
             )
         if not omit_missing and (absent := np.isnan(self._floats(names))).any():
             name = names[column := int(absent.any(axis=0).argmax())]

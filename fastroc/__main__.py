@@ -1,0 +1,22 @@
+"""The `fastroc` command."""
+
+import io
+import sys
+
+from ._extras import MissingExtra, needs_extra
+
+
+def main() -> None:
+    try:
+        with needs_extra("app", "The command line"):
+            from ._app.commands import app
+    except MissingExtra as error:
+        sys.exit(f"Error: {error}")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the console cannot show should not cost the result.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    app(prog_name="fastroc")
+
+
+if __name__ == "__main__":
+    main()
