@@ -1,0 +1,184 @@
+import io
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from typer.testing import CliRunner
+
+import fastroc
+from fastroc._app.commands import app
+
+ROOT = Path(fastroc.__file__).parent.parent
+WDBC = pl.read_csv(ROOT / "examples/wdbc.csv")
+Y, X = WDBC["diagnosis"], WDBC.drop("diagnosis")
+DATA = "examples/wdbc.csv --outcome diagnosis --positive M"
+AREA = f"{DATA} --marker mean_area"
+MANUAL = (ROOT / "docs/command-line.md").read_text("utf-8")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
+def run(line, input=None, status=0):
+    result = CliRunner().invoke(app, shlex.split(line), input=input, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def as_json(line, input=None):
+    return json.loads(run(f"{line} --format json", input).stdout, parse_constant=pytest.fail)
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "parquet"])
+def test_files_hold_the_apis_table(format):
+    result = run(f"screen {DATA} --cutoff youden --resamples 50 --seed 1 --output out.{format}")
+    assert (result.stdout, result.stderr.splitlines()[-1]) == ("", f"Wrote out.{format}.")
+    if format == "parquet":
+        found = pl.read_parquet("out.parquet")
+    else:
+        found = pl.read_csv(f"out.{format}", separator="," if format == "csv" else "\t")
+    expected = fastroc.screen(Y, X, pos_label="M", cutoff="youden", n_resamples=50, rng=1)
+    assert_frame_equal(found, expected.to_polars(), check_exact=True, check_dtypes=False)
+
+
+CALLS = {
+    f"auc {AREA} --ci-method wald --direction lower --confidence-level 0.9": lambda: fastroc.auc_ci(
+        Y, X["mean_area"], pos_label="M", ci_method="wald", direction="lower", confidence_level=0.9
+    ),
+    f"auc {AREA} --fpr-range 0 0.1 --resamples 40 --seed 3 --workers 1": lambda: fastroc.bootstrap(
+        Y, X["mean_area"], pos_label="M", fpr_range=(0, 0.1), n_resamples=40, rng=3
+    ),
+    f"cutoff {AREA} --criterion cost --cost fp=1 --cost fn=5 --prevalence 0.1": lambda: (
+        fastroc.cutoff(
+            Y, X["mean_area"], "cost", pos_label="M", costs={"fp": 1, "fn": 5}, prevalence=0.1
+        )
+    ),
+    f"compare {AREA} --marker mean_radius --reference MEAN_AREA --lower mean_radius": lambda: (
+        fastroc.compare(
+            Y,
+            X["mean_area", "mean_radius"],
+            pos_label="M",
+            reference="mean_area",
+            direction=["higher", "lower"],
+        )
+    ),
+    "screen examples/wdbc.csv --outcome diagnosis --groups --reference b": lambda: (
+        fastroc.screen_groups(Y, X, reference="B")
+    ),
+    "sample-size --auc 0.7 --ratio 2": lambda: fastroc.sample_size(0.7, ratio=2),
+    "sample-size --auc 0.8 --other-auc 0.7 --cases 40 --controls 50": lambda: fastroc.power(
+        (0.8, 0.7), 40, 50
+    ),
+    "sample-size --cases 40 --controls 50": lambda: fastroc.detectable_auc(40, 50),
+}
+
+
+@pytest.mark.parametrize("line", CALLS)
+def test_commands_give_the_apis_result(line):
+    expected = json.dumps(CALLS[line]().to_dict())
+    words = {"NaN": None, "Infinity": "Infinity", "-Infinity": "-Infinity"}
+    assert as_json(line) == json.loads(expected, parse_constant=words.get)
+    assert len(pl.read_csv(run(f"{line} --format csv").stdout_bytes)) >= 1
+
+
+def test_the_screen_is_ranked_on_a_terminal():
+    rows = [line.split()[:4] for line in run(f"screen {DATA} --top 2").stdout.splitlines()[3:6]]
+    assert rows == [
+        ["marker", "auc", "low", "high"],
+        ["worst_perimeter", "0.9755", "0.9616", "0.9844"],
+        ["worst_radius", "0.9704", "0.9549", "0.9807"],
+    ]
+
+
+def test_standard_input_with_frequencies():
+    table = "y,note,a,n\n1,x,2,3\n1,x,1,1\n0,z,1,4\n"
+    assert as_json("auc - --outcome y --frequency n", table)["estimate"] == 7 / 8
+    assert "Not used as markers: 'note'" in run("auc - --outcome y --frequency n", table).stderr
+
+
+def test_json_is_strict():
+    result = as_json("screen - --outcome y --cutoff youden", "y,a\n1,inf\n0,1\n")
+    assert (result["se"], result["threshold"]) == ([None], ["Infinity"])
+
+
+def test_names_stay_text_and_numbers_stay_exact():
+    table = f"y,=1+1,@b\n1,-1.5,{2**53 + 1}\n0,-2,{2**53}\n"
+    output = run("screen - --outcome y --cutoff youden --format csv", table).stdout
+    found = pl.read_csv(io.StringIO(output), infer_schema=False)
+    assert found["marker", "threshold"].rows() == [("'=1+1", "-1.5"), ("'@b", str(2**53 + 1))]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("screen absent.csv --outcome y", "cannot read absent.csv"),
+        ("screen examples/wdbc.csv --outcome diagnosis", "'B', 'M'.* --positive"),
+        ("screen examples/wdbc.csv --outcome diagnose", "did you mean 'diagnosis'"),
+        (f"screen {DATA} --resamples 1", "--resamples is 1"),
+        (f"auc {DATA}", "with --marker"),
+        (f"compare {DATA} --margin 0.1", "--margin needs .* --alternative"),
+        (f"cutoff {AREA} --min-sensitivity 1 --min-specificity 1", "meets --min-sensitivity 1"),
+        (f"cutoff {AREA} --cost five", "--cost takes"),
+        ("sample-size --cases 10", "both --cases and --controls"),
+    ],
+)
+def test_a_failure_is_one_message_and_spares_the_output(line, message):
+    Path("out.csv").write_text("earlier")
+    result = run(f"{line} --output out.csv", status=1)
+    assert re.match(f"Error: .*{message}", result.stderr.splitlines()[-1])
+    assert (result.stdout, Path("out.csv").read_text()) == ("", "earlier")
+
+
+def test_a_failed_write_spares_the_output(monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left")
+
+    Path("out.csv").write_text("earlier")
+    monkeypatch.setattr(os, "fsync", full)
+    assert "No space left" in run("sample-size --auc 0.7 -o out.csv", status=1).stderr
+    assert (sorted(os.listdir()), Path("out.csv").read_text()) == (
+        ["examples", "out.csv"],
+        "earlier",
+    )
+
+
+def test_the_input_is_never_overwritten():
+    os.link("examples/wdbc.csv", "same.csv")
+    assert "overwrite the input" in run(f"screen {DATA} -o same.csv", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "line", re.findall(r"^fastroc (.*)", "".join(re.findall(r"```sh(.*?)```", MANUAL, re.S)), re.M)
+)
+def test_the_manuals_commands_run(line):
+    run(line)
+
+
+def without(modules, *arguments):
+    code = f"import sys; sys.modules.update(dict.fromkeys({modules}))\n"
+    code += "from fastroc.__main__ import main; main()"
+    command = [sys.executable, "-c", code, *arguments]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+
+
+def test_help_loads_nothing_heavy():
+    result = without(["numba", "numpy", "matplotlib", "polars"], "screen", "--help")
+    assert (result.returncode, "--omit-missing" in result.stdout) == (0, True)
+
+
+@pytest.mark.parametrize("module", ["typer", "polars"])
+def test_a_missing_extra_takes_one_line(module):
+    result = without([module], "screen", *DATA.split())
+    assert result.returncode == 1
+    assert re.fullmatch(rf"Error: .* needs {module}; .* pip install .*\[app\]'?\n", result.stderr)
