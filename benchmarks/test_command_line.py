@@ -6,13 +6,13 @@ import sys
 import polars as pl
 import pytest
 
+from benchmarks.conftest import best_time
 from benchmarks.data import cohort
 
 # Start-up is the imports and a first call, which loads the compiled kernels.
-BASE = """
-import sys, fastroc, polars, typer
+START_UP = """
+import fastroc, polars, typer
 fastroc.screen([0, 1] * 150, [[i / 7, -i / 7] for i in range(300)])
-polars.read_csv(sys.argv[1])
 """
 
 
@@ -29,9 +29,14 @@ def test_screen_a_csv(race, tmp_path, rows, markers, case):
     path = tmp_path / "data.csv"
     pl.DataFrame(X.reshape(rows, -1)).insert_column(0, outcome).write_csv(path, float_precision=6)
     flags = "--outcome", "y", "--positive", case, "--output", tmp_path / "result.csv"
+    start_up, reading = (
+        best_time(lambda: python("-c", START_UP)),
+        best_time(lambda: pl.read_csv(path)),
+    )
     race.within(
         lambda: python("-m", "fastroc", "screen", path, *flags),
         "start-up and Polars' reading",
-        lambda: python("-c", BASE, path),
-        1.5,
+        lambda: python("-c", f"{START_UP}polars.read_csv({str(path)!r})"),
+        # The goal is start-up plus 1.5 times the reading.
+        round((start_up + 1.5 * reading) / (start_up + reading), 2),
     )

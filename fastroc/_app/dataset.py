@@ -51,6 +51,8 @@ class Dataset:
     notes: list[str]
     decimal: str | None = None
     spare: Sequence[str] = ()
+    # Otherwise a marker and an annotation, such as a gene and its status, may share a name.
+    table_has_markers: bool = False
 
     @property
     def n_rows(self) -> int:
@@ -58,7 +60,11 @@ class Dataset:
 
     @property
     def marker_names(self) -> list[str]:
-        return [name for name in self.scores.names if not self._is_identifier(name)]
+        return [
+            name
+            for name in self.scores.names
+            if not (self.table_has_markers and is_identifier(name))
+        ]
 
     @property
     def annotation_names(self) -> list[str]:
@@ -101,7 +107,7 @@ class Dataset:
             if name is not None:
                 roles.append(find(name, self.annotation_names, "--" + keyword.replace("_", "-")))
                 options[keyword] = self._weights(roles[-1])
-        chosen = self._markers(markers, exclude, roles)
+        chosen = self._markers(markers, exclude, roles if self.table_has_markers else [])
         self.scores.check(chosen, omit_missing)
         used = {*chosen, *roles}
         everything = dict.fromkeys([*self.annotation_names, *self.scores.names, *self.spare])
@@ -109,16 +115,14 @@ class Dataset:
         X, positive = self.scores.subset(chosen), options.get("pos_label", "")
         return Selection(y, X, chosen, options, unused, outcome, str(positive), self.scores)
 
-    def _is_identifier(self, name: str) -> bool:
-        return is_identifier(name) and name in self.table.frame
-
     def _labels(self, column: pl.Series, omit_missing: bool) -> pl.Series:
         if not (spellings := labels.spellings(column)):
             raise ValueError(f"the column {column.name!r} is empty")
         found = labels.as_labels(column, spellings)
         if found.has_nulls() and not omit_missing:
             row = self.table.rows[found.is_null().arg_true()[0]]
-            raise missing_values(found.null_count(), column.name, f"row {row:,}")
+            remedy = ", or delete the row if it holds units, totals or a note"
+            raise missing_values(found.null_count(), column.name, f"row {row:,}", remedy)
         return found
 
     def _weights(self, name: str) -> pl.Series:
@@ -186,7 +190,7 @@ def open_dataset(
         scores, spare = in_rows(table, about, decimal)
         table, notes = about, [*notes, "markers in rows"]
     notes = notes + ["decimal commas"] * (scores.numbers.decimal == ",")
-    return Dataset(table, scores, notes, decimal, spare)
+    return Dataset(table, scores, notes, decimal, spare, table_has_markers=samples is None)
 
 
 def _read_table(content: bytes, sheet: str | None, max_bytes: int | None, as_text: bool) -> Table:

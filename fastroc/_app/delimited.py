@@ -4,7 +4,7 @@ import codecs
 import contextlib
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
 import charset_normalizer
@@ -83,7 +83,7 @@ def _read(content: bytes, lines: list[str], encoding: str, separator: str, as_te
     names, unnamed = name_columns(header)
     text = dict.fromkeys(names, pl.String())
 
-    def parse(schema: dict[str, pl.DataType], missing: str | None = None) -> pl.DataFrame:
+    def parse(schema: Mapping[str, pl.DataType], missing: str | None = None) -> pl.DataFrame:
         return pl.read_csv(
             content,
             has_header=False,

@@ -14,18 +14,17 @@ MISSING = [
 _MAYBE_CLASSES = {"-", "none"}
 
 
-def distinct(column: pl.Series) -> pl.Series:
-    """The column's values. Comparing finds two of them far sooner than hashing does."""
-    if len(column) > 10_000 and len(few := column.head(1000).unique().drop_nulls()) in (1, 2):
-        rest = column.filter((column != few[0]) & (column != few[-1]))
-        return pl.concat([few, rest.unique()])
-    return column.unique().drop_nulls()
+def thinned(column: pl.Series) -> pl.Series:
+    """The same values with fewer repeats, if there are mostly two. Comparing beats hashing."""
+    if len(few := column.head(1000).unique().drop_nulls()) in (1, 2):
+        return pl.concat([few, column.filter((column != few[0]) & (column != few[-1]))])
+    return column
 
 
 def spellings(column: pl.Series) -> dict[str, list[object]]:
     """Each label, in order, with the cells that spell it. Missing cells have no label."""
     groups = defaultdict(list)
-    for value in distinct(column).sort():
+    for value in thinned(column).unique().drop_nulls().sort():
         groups[key(str(value))].append(value)
     missing = set(MISSING)
     if len(groups.keys() - missing) == 1:
@@ -52,8 +51,10 @@ def as_labels(column: pl.Series, labels: dict[str, list[object]]) -> pl.Series:
     pairs = [(cell, label) for label, cells in labels.items() for cell in cells]
     if len(pairs) == 2 == len(labels) and column.dtype in (pl.String, pl.Float64):
         first, second = (column == cell for cell, _ in pairs)
-        if (first | second).all():
-            return pl.Series(column.name, list(labels), kind).gather(second.cast(pl.UInt32))
+        if (first | second).all(ignore_nulls=False):
+            return pl.Series(column.name, list(labels), kind).gather(
+                second.rechunk().cast(pl.UInt32)
+            )
     old, new = zip(*pairs, strict=True)
     return column.replace_strict(list(old), list(new), default=None, return_dtype=kind)
 

@@ -1,15 +1,17 @@
 """Turn columns of text into numbers, keeping note of each cell that is not one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from .labels import MISSING, distinct
-from .table import Table
+from .labels import MISSING, thinned
+from .table import Table, without
 
 # Beyond this, float64 does not hold every integer.
 _EXACT = 2**53
+_FEW = 100
+_NO_WORD = r"(?i)^[^\p{L}]*(\d|inf(inity)?\s*$)"
 # Censored values, percentages and the like: no numbers, but signs of a marker.
 _NEARLY = r"^[<>≤≥=~\s]*[-+]?([1-9]\d{0,2}([,. ]\d{3})+|\d*)[.,]?\d+\s*%?$"
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
@@ -27,46 +29,55 @@ class Numbers:
 
 def read_numbers(table: Table, frame: pl.DataFrame, decimal: str | None) -> Numbers:
     """`frame` is some of the table's columns."""
-    columns = {column.name: column for column in frame.get_columns()}
-    text = [column for column in columns.values() if column.dtype == pl.String]
+    text = [column for column in frame.get_columns() if column.dtype == pl.String]
+    # Only the few columns of text that the quick reading leaves are worth testing one by one.
+    if table.reread and len(text) < _FEW:
+        words = [column.name for column in text if not _holds(column, _NO_WORD)]
+        frame, text = without(frame, words), [each for each in text if each.name not in words]
+    # One copy now spares each later step its own.
+    frame = frame.rechunk()
     if table.reread:
-        commas = any(distinct(column).str.contains(_decimal(",")).any() for column in text)
         # The quick reading took points for decimals, and would round large integers.
-        if again := list(columns) if commas else _large(frame.select(pl.col(pl.Float64))):
-            columns |= {column.name: column for column in table.as_written(again)}
-            text = [column for column in columns.values() if column.dtype == pl.String]
-    if len(frame) > 10_000:
-        for column in text:
-            if not distinct(column).str.contains(r"^[^\p{L}]*\d").any():
-                del columns[column.name]
-        text = [column for column in text if column.name in columns]
-    faults: dict[str, tuple[int, str]] = {}
-    if text:
-        # As one long column, 20,000 short ones take no longer than their cells do.
-        cells = pl.concat(text, rechunk=True).str.strip_chars().str.replace("−", "-", literal=True)
-        mark = decimal or _find_decimal(cells, table)
-        plain = _plain(cells, mark, is_stated=decimal is not None)
-        values = plain.cast(pl.Float64, strict=False)
-        unread = values.is_null() & ~cells.str.to_lowercase().is_in(MISSING)
-        numeric = values.is_not_nan() | cells.str.contains(_NEARLY)
-        bad, usable, large = (
-            mask.fill_null(False).to_numpy().reshape(len(text), -1)
-            for mask in (unread, numeric, values.abs() >= _EXACT)
+        if text and _holds(pl.concat(text), _decimal(",")):
+            return read_numbers(replace(table, reread=None), table.reread(frame.columns), decimal)
+        if large := _large(without(frame, [column.name for column in text])):
+            text += table.reread(large).get_columns()
+    return _parse(table, frame, text, decimal) if text else Numbers(frame, {}, decimal or ".")
+
+
+def _parse(
+    table: Table, frame: pl.DataFrame, text: list[pl.Series], decimal: str | None
+) -> Numbers:
+    # As one long column, 20,000 short ones take no longer than their cells do.
+    cells = pl.concat(text, rechunk=True).str.strip_chars().str.replace("−", "-", literal=True)
+    mark = decimal or _find_decimal(cells, table)
+    plain = _plain(cells, mark, is_stated=decimal is not None)
+    values = plain.cast(pl.Float64, strict=False)
+    rest = pl.select(pl.when(values.is_null()).then(cells)).to_series()
+    bad, usable, large = (
+        mask.fill_null(False).to_numpy().reshape(len(text), -1)
+        for mask in (
+            ~rest.str.to_lowercase().is_in(MISSING),
+            values.is_not_nan() | rest.str.contains(_NEARLY),
+            values.abs() >= _EXACT,
         )
-        for index, column in enumerate(text):
-            name, span = column.name, (index * len(frame), len(frame))
-            if not usable[index].any():
-                del columns[name]
-                continue
-            columns[name] = values.slice(*span).alias(name)
-            if large[index].any():
-                columns[name] = _exact(plain.slice(*span), columns[name])
-            if bad[index].any():
-                faults[name] = (row := int(bad[index].argmax())), column[row]
-        decimal = mark
-    elif len(columns) == frame.width and not (table.reread and again):
-        return Numbers(frame, faults, decimal or ".")
-    return Numbers(pl.DataFrame(list(columns.values())), faults, decimal or ".")
+    )
+    columns, faults = {column.name: column for column in frame.get_columns()}, {}
+    for index, column in enumerate(text):
+        name, span = column.name, (index * len(frame), len(frame))
+        if not usable[index].any():
+            del columns[name]
+            continue
+        columns[name] = values.slice(*span).alias(name)
+        if large[index].any():
+            columns[name] = _exact(plain.slice(*span), columns[name])
+        if bad[index].any():
+            faults[name] = (row := int(bad[index].argmax())), column[row]
+    return Numbers(pl.DataFrame(list(columns.values())), faults, mark)
+
+
+def _holds(column: pl.Series, pattern: str) -> bool:
+    return thinned(column).str.contains(pattern).any()
 
 
 def _large(floats: pl.DataFrame) -> list[str]:

@@ -10,7 +10,7 @@ import polars as pl
 
 from .names import fold, listing, refuse_duplicates, tidy
 from .numeric import Numbers, read_numbers
-from .table import Table
+from .table import Table, without
 
 _IDENTIFIER = re.compile(r"(.*[ _.-]|sample|patient|subject)?id", re.IGNORECASE)
 
@@ -54,16 +54,17 @@ class FrameScores:
         return (frame if set(frame.dtypes) == {pl.Float64} else frame.cast(pl.Float64)).to_numpy()
 
     def subset(self, names: list[str]) -> pl.DataFrame:
-        return self.numbers.frame[names]
+        frame = self.numbers.frame
+        return frame if names == frame.columns else frame[names]
 
     def column(self, name: str) -> pl.Series:
         return self.numbers.frame[name]
 
 
-def missing_values(count: int, name: str, place: str) -> ValueError:
+def missing_values(count: int, name: str, place: str, remedy: str = "") -> ValueError:
     found = "1 value is missing," if count == 1 else f"{count:,} values are missing, the first"
     return ValueError(
-        f"{found} for {name!r} in {place}; use --omit-missing to leave such values out"
+        f"{found} for {name!r} in {place}; use --omit-missing to leave such values out{remedy}"
     )
 
 
@@ -72,7 +73,7 @@ def is_identifier(name: str) -> bool:
 
 
 def in_columns(table: Table, decimal: str | None) -> FrameScores:
-    frame = table.frame.drop(table.unnamed) if table.unnamed else table.frame
+    frame = without(table.frame, table.unnamed)
     numbers = read_numbers(table, frame, decimal)
     names = [
         column.name
@@ -86,7 +87,8 @@ def in_rows(table: Table, sheet: Table, decimal: str | None) -> tuple[FrameScore
     """The markers, with samples in the sheet's order, and the columns that are not samples."""
     first, *headers = table.frame.columns
     samples = _match_samples(headers, sheet)
-    spare = [name for name in headers if name not in set(samples)]
+    taken = set(samples)
+    spare = [name for name in headers if name not in taken]
     numeric = read_numbers(table, table.frame[spare], decimal).frame.columns if spare else []
     if unmatched := [name for name in numeric if not is_identifier(name)]:
         raise ValueError(
@@ -109,7 +111,7 @@ def in_rows(table: Table, sheet: Table, decimal: str | None) -> tuple[FrameScore
     def place(name: str, index: int) -> str:
         return f"row {row_of[name]:,}, sample {samples[index]!r}"
 
-    empty = [name for name in names if name not in numbers.frame]
+    empty = sorted(set(names).difference(numbers.frame.columns))
     return FrameScores(numbers, numbers.frame.columns, place), [*spare, *empty]
 
 

@@ -34,11 +34,13 @@ class Table:
 
     def without_blanks(self) -> "Table":
         """Drop empty rows, and empty columns that have no name."""
-        frame = self.frame.drop([name for name in self.unnamed if _blank(self.frame[name]).all()])
+        frame = without(
+            self.frame, [name for name in self.unnamed if _blank(self.frame[name]).all()]
+        )
         table = replace(self, frame=frame, unnamed=[n for n in self.unnamed if n in frame])
         blank = pl.repeat(True, len(frame), eager=True)
-        # Numbers come first because they settle the matter soonest.
-        for column in sorted(frame, key=lambda column: column.dtype == pl.String):
+        # The last columns tend to be numbers, which settle the matter soonest.
+        for column in map(frame.to_series, reversed(range(frame.width))):
             blank &= _blank(column)
             if not blank.any():
                 break
@@ -52,6 +54,16 @@ class Table:
             rows=(~blank).arg_true() + self.rows[0],
             reread=self.reread and (lambda names: self.as_written(names).filter(~blank)),
         )
+
+
+def without(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    """As `drop`, which plans a query, and that is slow for thousands of columns."""
+    if len(names) > 100:
+        return frame.drop(names)
+    frame = frame.clone()
+    for name in names:
+        frame.drop_in_place(name)
+    return frame
 
 
 def _blank(column: pl.Series) -> pl.Series:

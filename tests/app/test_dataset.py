@@ -236,3 +236,8 @@ def test_size_is_bounded_once_unpacked(tmp_path):
         assert path.stat().st_size < 2**19
         with pytest.raises(ValueError, match=r"over 0.5 MB once unpacked"):
             open_dataset(path, max_bytes=2**19)
+
+
+def test_a_marker_may_share_the_outcomes_name(read):
+    data = read(IN_ROWS.replace("größe", "state"), SHEET).select("state", "ill")
+    assert data.markers == ["state", "b"]
