@@ -93,7 +93,11 @@ class Dataset:
         groups: bool = False,
     ) -> Selection:
         """With `groups`, the outcome may have any number of values, and none is positive."""
-        outcome = find(outcome, self.annotation_names, "--outcome")
+        try:
+            outcome = find(outcome, self.annotation_names, "--outcome")
+        except ValueError as error:
+            # The cause may be the sheet, the separator or the header row.
+            raise ValueError(f"{error} (read as {', '.join(self.notes)})") from None
         y = self._labels(self.table.frame[outcome], omit_missing)
         options: dict[str, Any] = {"nan_policy": "omit" if omit_missing else "raise"}
         if not groups:

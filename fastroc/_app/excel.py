@@ -7,7 +7,7 @@ import zipfile
 import fastexcel
 import polars as pl
 
-from .names import find
+from .names import find, listing
 from .source import check_size
 from .table import HEAD_ROWS, Table, find_header, name_columns
 
@@ -27,7 +27,11 @@ def read_excel(content: bytes, sheet: str | None, max_bytes: int | None) -> Tabl
     index = find_header(head)
     names, unnamed = name_columns(head[index])
     grid.columns = names
-    among = f" of {len(book.sheet_names)}" if len(book.sheet_names) > 1 else ""
+    among = (
+        f" (--sheet chooses among {listing(book.sheet_names)})"
+        if sheet is None and book.sheet_names[1:]
+        else ""
+    )
     notes = [f"Excel sheet {name!r}{among}", f"header in row {index + 1}"]
     return Table(grid[index + 1 :], range(index + 2, len(grid) + 1), notes, unnamed)
 

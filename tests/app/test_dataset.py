@@ -190,6 +190,11 @@ def workbook(path, rows, first_row=0):
 def test_excel(tmp_path):
     rows = [["state", *SCORES], *zip(STATES, *SCORES.values(), strict=True)]
     assert_clean(open_dataset(workbook(tmp_path / "a.xlsx", rows), sheet="data", max_bytes=10**6))
+    with xlsxwriter.Workbook(tmp_path / "cover.xlsx") as book:
+        book.add_worksheet("Notes").write_column(0, 0, ["Study", "Exported"])
+        book.add_worksheet("Data")
+    with pytest.raises(ValueError, match="--sheet chooses among 'Notes', 'Data'"):
+        open_dataset(tmp_path / "cover.xlsx").select("state", "ill")
     rows = [["y", "a", "b"], [1, 1.25e-12, 1], *[[0, 1 / 3, 2]] * 2000, [0, 0, "<0.1"]]
     dataset = open_dataset(workbook(tmp_path / "b.xlsx", rows), sheet="Data")
     assert dataset.select("y", None, markers=["a"]).column("a")[:2].to_list() == [1.25e-12, 1 / 3]
