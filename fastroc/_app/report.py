@@ -1,0 +1,85 @@
+"""A whole analysis as one self-contained HTML file."""
+
+import importlib.metadata
+import platform
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import fastroc
+
+from . import report_markers, report_overview
+from .dataset import Selection
+from .report_parts import Section, attempt, render
+from .report_study import Study, draw_seed
+
+_LIBRARIES = "NumPy", "SciPy", "Numba", "Matplotlib"
+
+
+def render_report(
+    selection: Selection,
+    *,
+    title: str,
+    notes: list[str],
+    direction: Any = "higher",
+    criterion: str = "youden",
+    prevalence: float | None = None,
+    confidence_level: float = 0.95,
+    n_resamples: int = 2000,
+    top: int = 5,
+    seed: int | None = None,
+    workers: int | None = None,
+    **cutoff_options: Any,
+) -> str:
+    """Screen every selected marker, and detail the `top` ones by AUC.
+
+    `cutoff_options` are the costs and constraints of `fastroc.cutoff`. Without a `seed`, one is
+    drawn, and the report states it.
+    """
+    study = Study(
+        selection=selection,
+        seed=draw_seed() if seed is None else seed,
+        direction=direction,
+        confidence_level=confidence_level,
+        n_resamples=n_resamples,
+        top=top,
+        workers=workers,
+        rule={"criterion": criterion, "prevalence": prevalence, **cutoff_options},
+    )
+    return render_study(study, title, notes)
+
+
+def render_study(study: Study, title: str, notes: list[str]) -> str:
+    _check_rule(**study.rule)
+    sections = [report_overview.subjects(study), report_overview.screening(study)]
+    if len(study.leaders) > 1:
+        sections.append(attempt("Comparisons", partial(report_overview.comparison, study)))
+    for name in study.leaders:
+        sections += [
+            attempt(f"ROC curve of {name}", partial(report_markers.curve, study, name)),
+            attempt(f"Cut-off for {name}", partial(report_markers.cut, study, name)),
+        ]
+    caveat = report_overview.leaders_caveat(study)
+    return render(
+        "report.html",
+        title=title,
+        notes=notes,
+        sections=sections,
+        methods=" ".join([methods_paragraph(sections, study.seed), *caveat]),
+    )
+
+
+def methods_paragraph(sections: Iterable[Section], seed: int | None) -> str:
+    methods = dict.fromkeys(method for section in sections for method in section.methods)
+    libraries = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in _LIBRARIES)
+    software = (
+        f"Computed with fastroc {fastroc.__version__} "
+        f"(Python {platform.python_version()}, {libraries})"
+    )
+    seeded = "" if seed is None else f" and the random seed {seed}"
+    return " ".join(f"{sentence}." for sentence in [*methods, software + seeded])
+
+
+def _check_rule(criterion: str = "youden", **options: Any) -> None:
+    """Raise for a bad rule now, or it would be shown as every marker's own failure."""
+    fastroc.screen([0, 0, 1, 1], [[0], [2], [1], [3]], cutoff=criterion, **options)

@@ -1,0 +1,62 @@
+"""Numbers as a reader wants them."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+MISSING = "–"
+# Table 4 of Nahm (2022), Korean Journal of Anesthesiology 75:25-36.
+_GRADES = {0.9: "Excellent", 0.8: "Good", 0.7: "Fair", 0.6: "Poor", 0.5: "Fail", 0: "Below chance"}
+GRADES_TEXT = (
+    "Grades follow Table 4 of Nahm (2022): excellent from an AUC of 0.9, good from 0.8, fair from "
+    "0.7, poor from 0.6 and fail from 0.5. They describe the estimate, not its interval."
+)
+
+
+def grade(auc: float) -> str:
+    # The slack keeps an AUC of exactly 0.8 good, however it was rounded.
+    return next((name for least, name in _GRADES.items() if auc >= least - 1e-12), MISSING)
+
+
+def decimal(value: float) -> str:
+    if math.isnan(value):
+        return MISSING
+    return f"{value:,.{1 if abs(value) >= 100 else 3}f}".replace("inf", "∞")
+
+
+def count(value: float) -> str:
+    """Sampling weights make counts fractional."""
+    return f"{value:,.0f}" if value == round(value) else f"{value:,.2f}"
+
+
+def pvalue(value: float) -> str:
+    if value < 1e-300:
+        return "< 1e-300"
+    return f"{value:.1e}" if value < 0.001 else decimal(value)
+
+
+def equals(value: float) -> str:
+    """What follows "p" in a sentence."""
+    text = pvalue(value)
+    return text if text.startswith("<") else f"= {text}"
+
+
+def score(value: Any) -> str:
+    """An observed score in full, since a rounded cut-off can give other counts."""
+    return MISSING if value != value else str(value).removesuffix(".0")
+
+
+def span(low: float, high: float) -> str:
+    return MISSING if math.isnan(low) else f"{decimal(low)} to {decimal(high)}"
+
+
+def spans(low: Iterable[float], high: Iterable[float]) -> list[str]:
+    return list(map(span, low, high))
+
+
+def interval_heading(level: float) -> str:
+    return f"{100 * level:g}% CI"
+
+
+def remark(status: str) -> str:
+    return "" if status == "ok" else status

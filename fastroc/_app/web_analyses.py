@@ -1,0 +1,79 @@
+"""Run the analysis that a form asks for."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import fastroc
+
+from . import report_markers, report_overview
+from . import report_text as show
+from .report import render_study
+from .report_parts import Document, Grid, Picture, Section, attempt
+from .report_study import Study
+from .web_form import Form, read_statistic
+from .web_store import Upload
+
+
+def analyse(form: Form, study: Study, upload: Upload) -> list[Section]:
+    def each(build: Callable[..., Section], **keywords: Any) -> list[Section]:
+        sections = [
+            attempt(name, partial(build, study, name, **keywords)) for name in study.leaders
+        ]
+        caveat = report_overview.leaders_caveat(study)
+        return [Section("", caveat), *sections] if caveat else sections
+
+    match form.text("analysis"):
+        case "screen":
+            return [report_overview.subjects(study), report_overview.screening(study)]
+        case "curves":
+            return each(report_markers.curve, simultaneous=form.text("band") != "pointwise")
+        case "bootstrap":
+            return each(report_markers.resampled, **read_statistic(form, study))
+        case "compare":
+            test = form.texts("method") | read_statistic(form, study)
+            return [report_overview.comparison(study, **test)]
+        case "cutoff":
+            return each(report_markers.cut, **form.numbers("threshold"))
+        case "smooth":
+            return each(report_markers.smoothed, **form.texts("model", "transform"))
+        case "best":
+            return [report_overview.best_marker(study)]
+        case "report":
+            html = render_study(study, f"ROC analysis of {upload.name}", upload.notes)
+            text = "The report is one file that opens in any browser, and prints to PDF from there."
+            return [Section("Report", [text], document=Document("Report", html))]
+    raise ValueError("choose an analysis")
+
+
+def plan_study(form: Form) -> Section:
+    goal, keywords = form.text("goal", "size"), form.numbers("alpha")
+    if form.text("correlation"):
+        keywords["correlation"] = (form.number("correlation"),) * 2
+    if goal in ("power", "detectable"):
+        keywords |= {name: form.integer(name) for name in ("n_cases", "n_controls")}
+    if goal == "detectable":
+        plan = fastroc.detectable_auc(**keywords, **form.numbers("null_auc", "other_auc", "power"))
+    else:
+        first, other = form.number("auc"), form.numbers("other_auc").get("other_auc")
+        keywords |= {"auc": first, **form.numbers("null_auc")}
+        if other is not None:
+            keywords["auc"] = first, other
+        if goal == "width":
+            keywords["width"] = form.number("width")
+        solve = fastroc.power if goal == "power" else fastroc.sample_size
+        plan = solve(**keywords, **form.numbers("power", "ratio"))
+    aucs = plan.auc if isinstance(plan.auc, tuple) else (plan.auc,)
+    cells = {
+        "Cases": show.count(plan.n_cases),
+        "Controls": show.count(plan.n_controls),
+        "AUC": " against ".join(map(show.decimal, aucs)),
+        "Power": show.decimal(plan.power),
+        "Interval width": show.decimal(plan.width) if plan.width else "",
+    }
+    return Section(
+        "Study plan",
+        grids=[Grid("Plan", {heading: [cell] for heading, cell in cells.items()}, plan)],
+        pictures=[Picture("Power by number of cases", plan, "power")],
+        methods=[plan.method],
+    )
