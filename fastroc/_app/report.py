@@ -49,7 +49,7 @@ def render_report(
     return render_study(study, title, notes)
 
 
-def render_study(study: Study, title: str, notes: list[str]) -> str:
+def render_study(study: Study, title: str, notes: list[str], credit: str = "") -> str:
     _check_rule(**study.rule)
     sections = [report_overview.subjects(study), report_overview.screening(study)]
     if len(study.leaders) > 1:
@@ -64,6 +64,7 @@ def render_study(study: Study, title: str, notes: list[str]) -> str:
         "report.html",
         title=title,
         notes=notes,
+        credit=credit,
         sections=sections,
         methods=" ".join([methods_paragraph(sections, study.seed), *caveat]),
     )
@@ -82,4 +83,8 @@ def methods_paragraph(sections: Iterable[Section], seed: int | None) -> str:
 
 def _check_rule(criterion: str = "youden", **options: Any) -> None:
     """Raise for a bad rule now, or it would be shown as every marker's own failure."""
-    fastroc.screen([0, 0, 1, 1], [[0], [2], [1], [3]], cutoff=criterion, **options)
+    # Unlike `cutoff`, a screen does not raise when no threshold qualifies.
+    try:
+        fastroc.screen([0, 0, 1, 1], [[0], [2], [1], [3]], cutoff=criterion, **options)
+    except ValueError as error:
+        raise ValueError(str(error).replace("`cutoff`", "`criterion`")) from None

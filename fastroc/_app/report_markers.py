@@ -29,8 +29,11 @@ def curve(study: Study, name: str, *, simultaneous: bool = True) -> Section:
     drawing = study.inference if simultaneous else study.resampling
     band = study.on_marker(fastroc.band, name, simultaneous=simultaneous, **drawing)
     rows = {"AUC": (area.estimate, area.low, area.high)}
+    methods = [area.method, band.method]
     if study.area:
-        rows["Partial AUC"] = study.on_marker(fastroc.auc, name, **study.area), *[float("nan")] * 2
+        part = study.on_marker(fastroc.bootstrap, name, **study.resampling, **study.area)
+        rows["Partial AUC"] = part.estimate, part.low, part.high
+        methods.append(part.method)
     measures = roc.measures(study.rule.get("prevalence"))
     return Section(
         f"ROC curve of {name}",
@@ -40,7 +43,7 @@ def curve(study: Study, name: str, *, simultaneous: bool = True) -> Section:
             Picture("ROC curve with its confidence band", [roc, area, band], "roc", study.ranges),
             Picture("Precision and recall", roc, "precision-recall"),
         ],
-        [area.method, band.method],
+        methods,
     )
 
 

@@ -78,13 +78,12 @@ def comparison(study: Study, **keywords: Any) -> Section:
     names = list(study.leaders)
     if len(names) < 2:
         raise ValueError("a comparison needs at least two markers")
-    chosen = study.selection.subset(names)
     options = study.options | study.resampling | keywords
-    options["direction"] = [study.leaders[name] for name in chosen.markers]
+    options["direction"] = list(study.leaders.values())
     # DeLong's test draws nothing, but still checks the number of resamples.
     if not study.n_resamples and not keywords:
         del options["n_resamples"]
-    result = fastroc.compare(chosen.y, chosen.X, **options)
+    result = fastroc.compare(study.selection.y, study.selection.subset(names), **options)
     pairs, rows = result.pairs, slice(MOST_ROWS)
     columns: dict[str, Sequence[str]] = {
         "First": list(map(str, pairs.first[rows])),

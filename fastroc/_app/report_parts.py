@@ -55,7 +55,7 @@ class Picture:
 
     caption: str
     results: Any
-    kind: str
+    kind: Any
     options: dict[str, Any] = field(default_factory=dict)
     formats = ("png", "svg", "pdf")
 

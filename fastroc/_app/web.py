@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-import waitress
+import waitress  # type: ignore[import-untyped,unused-ignore]
 
 from .web_routes import create_app
 

@@ -40,7 +40,7 @@ def analyse(form: Form, study: Study, upload: Upload) -> list[Section]:
         case "best":
             return [report_overview.best_marker(study)]
         case "report":
-            html = render_study(study, f"ROC analysis of {upload.name}", upload.notes)
+            html = render_study(study, upload.name, upload.notes, upload.credit)
             text = "The report is one file that opens in any browser, and prints to PDF from there."
             return [Section("Report", [text], document=Document("Report", html))]
     raise ValueError("choose an analysis")

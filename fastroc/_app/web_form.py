@@ -10,6 +10,14 @@ from .report_study import Study, draw_seed
 
 _DESIGN = "cluster", "frequency", "sample_weight"
 _CONSTRAINTS = "min_sensitivity", "min_specificity", "min_ppv", "min_npv"
+_FLAGS = {
+    "use --omit-missing to leave such values out": "tick “Leave out missing values” to go on",
+    "use --exclude": "untick that marker",
+    "give --decimal": "set the decimal mark when you upload",
+    "--samples": "a sample sheet",
+    "--sheet": "a sheet name",
+    "--layer": "a layer",
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,13 @@ class Form:
 
     def integers(self, *names: str) -> dict[str, Any]:
         return {name: self.integer(name) for name in self.texts(*names)}
+
+
+def without_flags(message: str) -> str:
+    """The file reader's remedies name command-line flags, which the page has as fields."""
+    for flag, words in _FLAGS.items():
+        message = message.replace(flag, words)
+    return message
 
 
 def read_study(form: Form, dataset: Dataset, markers: list[str]) -> Study:

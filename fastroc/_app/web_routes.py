@@ -12,7 +12,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from .report import methods_paragraph
 from .report_parts import Part, Section, media_type, render
 from .web_analyses import analyse, plan_study
-from .web_form import Form, read_study
+from .web_form import Form, read_study, without_flags
 from .web_guards import add_headers, refuse_strangers
 from .web_store import Recent, Upload, open_example, open_upload
 
@@ -21,12 +21,12 @@ _KEPT_RUNS = 20
 
 
 def create_app(folder: Path, max_upload_mb: int) -> Flask:
-    """The page, which keeps uploads in `folder`."""
-    app, max_bytes = Flask(__name__), max_upload_mb * 10**6
+    """The page, which writes uploads to `folder` to read them."""
+    app, max_bytes = Flask(__name__), max_upload_mb * 2**20
     app.config["MAX_CONTENT_LENGTH"] = max_bytes
     app.before_request(refuse_strangers)
     app.after_request(add_headers)
-    uploads: Recent[Upload] = Recent(_KEPT_UPLOADS, Upload.delete)
+    uploads: Recent[Upload] = Recent(_KEPT_UPLOADS)
     runs: Recent[list[Part]] = Recent(_KEPT_RUNS)
     too_large = f"The upload is larger than the limit of {max_upload_mb:,} MB."
 
@@ -52,7 +52,8 @@ def create_app(folder: Path, max_upload_mb: int) -> Flask:
         data, samples = request.files.get("data"), request.files.get("samples")
         if not data:
             raise ValueError("choose a file to upload")
-        opened = open_upload(folder, data, samples, request.form.get("sheet") or None, max_bytes)
+        options = Form(request.form).texts("sheet", "layer", "decimal")
+        opened = open_upload(folder, data, samples, max_bytes=max_bytes, **options)
         return redirect(f"/data/{uploads.add(opened)}", 303)
 
     @app.post("/example")
@@ -93,7 +94,7 @@ def create_app(folder: Path, max_upload_mb: int) -> Flask:
         elif isinstance(error, HTTPException):
             message, status = str(error.description), error.code or 500
         elif isinstance(error, ValueError | TypeError):
-            message, status = str(error), 400
+            message, status = without_flags(str(error)), 400
         else:
             app.logger.error("The request failed", exc_info=error)
             message, status = f"Something went wrong: {error!r}", 500
