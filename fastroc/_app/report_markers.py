@@ -35,13 +35,14 @@ def curve(study: Study, name: str, *, simultaneous: bool = True) -> Section:
         rows["Partial AUC"] = part.estimate, part.low, part.high
         methods.append(part.method)
     measures = roc.measures(study.rule.get("prevalence"))
+    layers = {name: [roc, area, band]}
     return Section(
         f"ROC curve of {name}",
         [f"{_who(roc)} Grade: {show.grade(area.estimate).lower()}."],
         [_estimates(study, "Area", rows, area), Grid("Every threshold", {}, measures)],
         [
-            Picture("ROC curve with its confidence band", [roc, area, band], "roc", study.ranges),
-            Picture("Precision and recall", roc, "precision-recall"),
+            Picture("ROC curve with its confidence band", layers, "roc", study.ranges),
+            Picture("Precision and recall", {name: roc}, "precision-recall"),
         ],
         methods,
     )
@@ -90,8 +91,8 @@ def cut(study: Study, name: str, *, threshold: float | None = None) -> Section:
         text,
         [Grid("2 × 2 table", cells), _estimates(study, "Measures at the cut-off", rows, result)],
         [
-            Picture("Scores of cases and controls", roc, "distributions", marked),
-            Picture("Sensitivity and specificity by threshold", roc, "thresholds", marked),
+            Picture("Scores of cases and controls", {name: roc}, "distributions", marked),
+            Picture("Sensitivity and specificity by threshold", {name: roc}, "thresholds", marked),
         ],
         [result.method],
     )
@@ -114,7 +115,7 @@ def smoothed(study: Study, name: str, **model: Any) -> Section:
         )
     if fit.normality_holds is False:
         text.append(f"The model fits poorly: its test has p {show.equals(fit.normality_pvalue)}.")
-    curves = [study.on_marker(fastroc.roc, name), fit]
+    curves = {name: [study.on_marker(fastroc.roc, name), fit]}
     return Section(
         f"Smooth curve of {name}",
         text,

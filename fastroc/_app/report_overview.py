@@ -12,7 +12,7 @@ from .report_parts import MOST_ROWS, Grid, Picture, Section
 from .report_study import Study
 
 _MOST_CURVES = 10
-_MOST_INTERVALS = 20
+_MOST_NAMED = 8
 
 
 def subjects(study: Study) -> Section:
@@ -55,7 +55,7 @@ def screening(study: Study) -> Section:
         "p": column("pvalue", show.pvalue),
         "Adjusted p": column("adjusted_pvalue", show.pvalue),
         "Family-wise p": column("fwer_pvalue", show.pvalue),
-        "Cases score": study.directions[rows].tolist(),
+        "Direction": study.directions[rows].tolist(),
         "Cases": column("n_cases", show.count),
         "Controls": column("n_controls", show.count),
         "Note": column("status", show.remark),
@@ -67,8 +67,8 @@ def screening(study: Study) -> Section:
         text.append("An AUC below 0.5 means that the marker points in the other direction.")
     if len(rows) > 1:
         pictures = [
-            Picture("AUCs with their intervals", screen, "forest", {"top": _MOST_INTERVALS}),
-            Picture("Evidence against AUC, for every marker", screen, "volcano"),
+            Picture("AUCs with their intervals", screen, "forest"),
+            Picture("Every marker's p-value and AUC", screen, "volcano", {"top": _MOST_NAMED}),
         ]
     grid = Grid("Markers by AUC", columns, screen, len(study.order))
     return Section("Areas under the curve", text, [grid], pictures, [screen.method])

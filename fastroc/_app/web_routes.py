@@ -27,15 +27,16 @@ def create_app(folder: Path, max_upload_mb: int) -> Flask:
     app.before_request(refuse_strangers)
     app.after_request(add_headers)
     uploads: Recent[Upload] = Recent(_KEPT_UPLOADS)
-    runs: Recent[list[Part]] = Recent(_KEPT_RUNS)
+    runs: Recent[list[tuple[str, Part]]] = Recent(_KEPT_RUNS)
     too_large = f"The upload is larger than the limit of {max_upload_mb:,} MB."
 
     def results(sections: list[Section], seed: int | None) -> str:
-        parts: list[Part] = []
+        parts: list[tuple[str, Part]] = []
         key = runs.add(parts)
 
-        def link(part: Part) -> str:
-            parts.append(part)
+        def link(section: Section, part: Part) -> str:
+            words = " ".join(dict.fromkeys([section.title[:80], part.caption]))
+            parts.append((re.sub(r"\W+", "-", words.lower()), part))
             return f"/download/{key}/{len(parts) - 1}"
 
         has_methods = any(section.methods for section in sections)
@@ -81,10 +82,10 @@ def create_app(folder: Path, max_upload_mb: int) -> Flask:
     @app.get("/download/<key>/<int:index>.<extension>")
     def download(key: str, index: int, extension: str) -> ResponseReturnValue:
         parts = runs[key]
-        if index >= len(parts) or extension not in parts[index].formats:
+        if index >= len(parts) or extension not in parts[index][1].formats:
             abort(404)
-        name = re.sub(r"\W+", "-", parts[index].caption.lower())
-        content = io.BytesIO(parts[index].to_bytes(extension))
+        name, part = parts[index]
+        content = io.BytesIO(part.to_bytes(extension))
         return send_file(content, media_type(extension), True, f"{name}.{extension}")
 
     @app.errorhandler(Exception)

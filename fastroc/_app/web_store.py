@@ -70,4 +70,10 @@ def open_upload(
         data.save(path := Path(folder, "data"))
         if samples:
             samples.save(options.setdefault("samples", Path(folder, "samples")))
-        return Upload(str(data.filename), open_dataset(path, **options))
+        dataset = open_dataset(path, **options)
+    if not dataset.outcomes():
+        raise ValueError(
+            "no column has exactly two values, as an outcome must; "
+            "if markers are in rows, add a sample sheet"
+        )
+    return Upload(str(data.filename), dataset)

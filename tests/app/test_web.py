@@ -113,6 +113,23 @@ def test_cutoff_takes_costs_and_constraints_and_downloads(client, run, data):
     assert client.get(files["csv"].replace("csv", "png")).status_code == 404
 
 
+@pytest.mark.parametrize(
+    ("analysis", "fields", "heading"),
+    [
+        ("curves", {}, "sensitivity"),
+        ("compare", {"top": 2}, "difference"),
+        ("cutoff", {"threshold": 20}, "ppv"),
+        ("smooth", {}, "tpr"),
+        ("best", {}, "win_rate"),
+    ],
+)
+def test_tables_download(client, run, analysis, fields, heading):
+    addresses = [each for each in run(analysis, **fields).addresses if each.endswith(".csv")]
+    response = client.get(addresses[-1])
+    assert response.mimetype == "text/csv"
+    assert heading in response.text
+
+
 def test_every_offered_criterion_exists(client, data):
     html = client.post("/example", follow_redirects=True).text
     menu = re.search(r'name="criterion">(.*?)</select>', html, re.DOTALL)[1]
@@ -170,6 +187,12 @@ def test_markers_in_rows_with_a_gap(client, tmp_path):
     assert "tick “Leave out missing values”" in client.post(address, json=body).text
     fields["omit_missing"] = "on"
     assert Page(client.post(address, json=body).text).row("g")[0] == "0.750"
+
+
+def test_a_table_without_an_outcome_is_explained(client):
+    response = upload(client, table({"y": [0, 1, 2], "x": [4, 5, 6]}))
+    assert response.status_code == 400
+    assert "no column has exactly two values" in response.text
 
 
 def test_large_uploads_are_refused(client, tmp_path):
