@@ -1,6 +1,7 @@
 """Sections about one marker."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import fastroc
@@ -23,6 +24,17 @@ _MEASURES = {
 }
 
 
+@dataclass(frozen=True)
+class _Summary:
+    """A result without its long arrays, which is exported as one row."""
+
+    result: Any
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = self.result.to_dict()
+        return {name: fields[name] for name in fields if name not in ("replicates", "fpr", "tpr")}
+
+
 def curve(study: Study, name: str, *, simultaneous: bool = True) -> Section:
     roc = study.on_marker(fastroc.roc, name)
     area = study.on_marker(fastroc.auc_ci, name, **study.inference)
@@ -30,16 +42,18 @@ def curve(study: Study, name: str, *, simultaneous: bool = True) -> Section:
     band = study.on_marker(fastroc.band, name, simultaneous=simultaneous, **drawing)
     rows = {"AUC": (area.estimate, area.low, area.high)}
     methods = [area.method, band.method]
+    grids = [_estimates(study, "Area", rows, area)]
     if study.area:
         part = study.on_marker(fastroc.bootstrap, name, **study.resampling, **study.area)
-        rows["Partial AUC"] = part.estimate, part.low, part.high
+        rows = {"Partial AUC": (part.estimate, part.low, part.high)}
+        grids.append(_estimates(study, "Partial area", rows, part))
         methods.append(part.method)
     measures = roc.measures(study.rule.get("prevalence"))
     layers = {name: [roc, area, band]}
     return Section(
         f"ROC curve of {name}",
         [f"{_who(roc)} Grade: {show.grade(area.estimate).lower()}."],
-        [_estimates(study, "Area", rows, area), Grid("Every threshold", {}, measures)],
+        [*grids, Grid("Every threshold", {}, measures)],
         [
             Picture("ROC curve with its confidence band", layers, "roc", study.ranges),
             Picture("Precision and recall", {name: roc}, "precision-recall"),
@@ -155,4 +169,4 @@ def _estimates(study: Study, caption: str, rows: dict[str, Any], result: Any) ->
         "Estimate": list(map(show.decimal, estimates)),
         show.interval_heading(study.confidence_level): show.spans(low, high),
     }
-    return Grid(caption, columns, result)
+    return Grid(caption, columns, _Summary(result))

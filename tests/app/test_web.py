@@ -119,7 +119,7 @@ def test_cutoff_takes_costs_and_constraints_and_downloads(client, run, data):
         ("curves", {}, "sensitivity"),
         ("compare", {"top": 2}, "difference"),
         ("cutoff", {"threshold": 20}, "ppv"),
-        ("smooth", {}, "tpr"),
+        ("smooth", {}, "auc,se,low,high"),
         ("best", {}, "win_rate"),
     ],
 )
