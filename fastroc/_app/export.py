@@ -9,7 +9,10 @@ import shutil
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
 import polars as pl
+
+import fastroc
 
 Format: TypeAlias = Literal["csv", "tsv", "json", "parquet"]
 
@@ -45,11 +48,11 @@ def _strict(value: Any) -> Any:
 
 def _as_frame(result: Any) -> pl.DataFrame:
     # A cut-off's own table has its measures, but not the threshold that gives them.
-    if not hasattr(result, "to_polars") or hasattr(result, "ties"):
+    if not hasattr(result, "to_polars") or isinstance(result, fastroc.Evaluation):
         return pl.DataFrame([_one_row(result.to_dict())])
     frame: pl.DataFrame = result.to_polars()
     thresholds = getattr(result, "threshold", None)
-    if thresholds is not None and thresholds.dtype == object:
+    if isinstance(thresholds, np.ndarray) and thresholds.dtype == object:
         # No numeric type holds both large integers and fractions.
         exact = pl.Series("threshold", [str(each) for each in thresholds.ravel()])
         integers = exact.cast(pl.Int64, strict=False)
