@@ -9,11 +9,15 @@ import pytest
 ROWS = []
 
 
-def best_time(call, seconds=0.7):
+SECONDS = 0.3
+
+
+def best_time(call, warm=False):
     """The least time of a warm call."""
-    call()
+    if not warm:
+        call()
     times, started = [], time.perf_counter()
-    while len(times) < 2 or time.perf_counter() - started < seconds:
+    while not times or time.perf_counter() - started < SECONDS:
         before = time.perf_counter()
         call()
         times.append(time.perf_counter() - before)
@@ -34,38 +38,32 @@ class Race:
     benchmark: object
     name: str
 
-    def _run(self, ours):
-        ours()
-        self.benchmark(ours)
-        return self.benchmark.stats.stats.min, peak_bytes(ours)
+    def _run(self, ours, other):
+        """The least times of both, taken in turns so that the machine's moods hit both."""
+        first, others = best_time(ours), [best_time(other)]
+        self.benchmark.pedantic(ours, rounds=min(10_000, int(SECONDS / first) + 1))
+        others.append(best_time(other, warm=True))
+        return min(first, self.benchmark.stats.stats.min), min(others)
 
-    def against(self, ours, peer_name, peer, target, scale=1):
+    def against(self, ours, peer_name, peer, least, scale=1):
         """A peer that does 1 / `scale` of the work has its time scaled."""
-        seconds, peak = self._run(ours)
-        ratio = scale * best_time(peer) / seconds
-        ROWS.append(
-            (
-                self.name,
-                seconds,
-                peak,
-                f"{ratio:.3g}× faster than {peer_name}",
-                f"≥ {target}",
-                ratio >= target,
-            )
+        seconds, peer_seconds = self._run(ours, peer)
+        ratio = scale * peer_seconds / seconds
+        self._add(
+            ours, seconds, f"{ratio:.3g}× faster than {peer_name}", f"≥ {least}", ratio >= least
         )
 
-    def within(self, ours, base_name, base, target):
-        seconds, peak = self._run(ours)
-        ratio = seconds / best_time(base)
+    def within(self, ours, base_name, base, most):
+        seconds, base_seconds = self._run(ours, base)
+        ratio, goal = seconds / base_seconds, f"≤ {most}" if most else ""
+        self._add(
+            ours, seconds, f"{ratio:.3g}× the time of {base_name}", goal, ratio <= (most or ratio)
+        )
+
+    def _add(self, ours, seconds, ratio, goal, met):
+        cells = self.name, f"{seconds * 1e3:,.3g}" if seconds < 0.1 else f"{seconds * 1e3:,.0f}"
         ROWS.append(
-            (
-                self.name,
-                seconds,
-                peak,
-                f"{ratio:.3g}× the time of {base_name}",
-                f"≤ {target}",
-                ratio <= target,
-            )
+            [*cells, f"{peak_bytes(ours) / 1e6:,.0f}", ratio, goal if met else f"{goal} (missed)"]
         )
 
 
@@ -77,6 +75,5 @@ def race(benchmark, request):
 def pytest_terminal_summary(terminalreporter):
     write = terminalreporter.write_line
     write("| Task | Time (ms) | Peak (MB) | Ratio | Goal |\n|---|---|---|---|---|")
-    for name, seconds, peak, ratio, target, met in ROWS:
-        goal = target if met else f"{target} (missed)"
-        write(f"| {name} | {seconds * 1e3:.3g} | {peak / 1e6:.1f} | {ratio} | {goal} |")
+    for cells in ROWS:
+        write(f"| {' | '.join(cells)} |")

@@ -26,6 +26,7 @@ def awkward_forms():
         "sorted": in_order,
         "float32": lambda y, x: (y, x.astype(np.float32)),
         "integers": lambda y, x: (y.astype(int), (x * 1000).astype(int)),
+        "skewed": lambda y, x: (y, np.exp(3 * x)),
         "fortran": lambda y, x: (y, np.asfortranarray(x)),
         "pandas": lambda y, x: (pd.Series(y), (pd.Series if x.ndim == 1 else pd.DataFrame)(x)),
         "polars": lambda y, x: (pl.Series(y), (pl.Series if x.ndim == 1 else pl.DataFrame)(x)),

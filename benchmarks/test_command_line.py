@@ -29,10 +29,8 @@ def test_screen_a_csv(race, tmp_path, rows, markers, case):
     path = tmp_path / "data.csv"
     pl.DataFrame(X.reshape(rows, -1)).insert_column(0, outcome).write_csv(path, float_precision=6)
     flags = "--outcome", "y", "--positive", case, "--output", tmp_path / "result.csv"
-    start_up, reading = (
-        best_time(lambda: python("-c", START_UP)),
-        best_time(lambda: pl.read_csv(path)),
-    )
+    start_up = best_time(lambda: python("-c", START_UP))
+    reading = best_time(lambda: pl.read_csv(path))
     race.within(
         lambda: python("-m", "fastroc", "screen", path, *flags),
         "start-up and Polars' reading",

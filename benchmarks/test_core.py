@@ -67,7 +67,7 @@ def test_bootstrap(race, size, peer_resamples, target):
 
     ours = fastroc.bootstrap(y, x)
     assert peer("poisson")[::2] == pytest.approx((ours.low, ours.high), abs=1.5 * ours.se)
-    method = min(("poisson", "multinomial"), key=lambda method: best_time(lambda: peer(method), 0))
+    method = min(("poisson", "multinomial"), key=lambda method: best_time(lambda: peer(method)))
     race.against(
         lambda: fastroc.bootstrap(y, x),
         "rapidstats",

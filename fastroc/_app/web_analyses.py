@@ -32,6 +32,10 @@ def analyse(form: Form, study: Study, upload: Upload) -> list[Section]:
             return each(report_markers.resampled, **read_statistic(form, study))
         case "compare":
             test = form.texts("method") | read_statistic(form, study)
+            if form.text("reference"):
+                test["reference"] = 0
+            if form.text("margin"):
+                test |= {"margin": form.number("margin"), "alternative": "greater"}
             return [report_overview.comparison(study, **test)]
         case "cutoff":
             return each(report_markers.cut, **form.numbers("threshold"))

@@ -18,6 +18,8 @@ from .result import OK, Record, first_reason, record
 
 # The joint test costs the cube of the markers.
 MAX_JOINT_MARKERS = 500
+# A marker that misranks fewer subjects than this gets a floor under its differences' variances.
+VERY_FEW = 2
 # Relative to the variances that it comes from, a smaller one is rounding error.
 _ROUNDING = 1e-24
 _NO_VARIANCE = "no test: the difference is not zero but its variance is"
@@ -152,7 +154,7 @@ def _binomial_slopes(
     if statistic.is_full_area:
         count, slope = misranked(estimates.raw, sizes), slope / 2
         # A test against a margin has all of its error in one skewed tail.
-        few, very_few = few | (count < 20 * bool(margin)), count < 2
+        few, very_few = few | (count < 20 * bool(margin)), count < VERY_FEW
     return np.where(
         [few[first] | few[second] | flat, very_few[first] | very_few[second]], slope, 0.0
     )

@@ -6,11 +6,9 @@ import numpy as np
 
 from .._engine.precision import FEW, misranked
 from .._input.options import Confidence
+from .contrasts import VERY_FEW
 from .intervals import hanley_mcneil_variance
 from .planned_variance import auc_variance
-
-# `pair_tests` floors the variance where a marker misranks fewer subjects than this.
-_VERY_FEW = 2
 
 
 def interval_reach(auc: float, null: float, z: float, m: Any, n: Any) -> Any:
@@ -42,5 +40,5 @@ def difference_floor(
 
     best, size = max(max(auc, 1 - auc) for auc in aucs), np.minimum(m, n)
     spread = np.sqrt(auc_variance("binormal", best, m, n))
-    chance = special.ndtr((_VERY_FEW / size - (1 - best)) / spread)
+    chance = special.ndtr((VERY_FEW / size - (1 - best)) / spread)
     return chance, special.stdtrit(np.maximum(size - 1, 1), confidence.tail) ** 2 / (2 * size)

@@ -240,3 +240,9 @@ def test_a_busy_port_is_explained():
         pytest.raises(ValueError, match="cannot use port"),
     ):
         serve(taken.getsockname()[1], 1)
+
+
+def test_non_inferiority_to_the_best_marker(run):
+    page = run("compare", top=2, reference="best", margin=0.05)
+    assert page.row(MARKERS[1])[0] == MARKERS[0]
+    assert "alternative greater, margin 0.05" in page.text
