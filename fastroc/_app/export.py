@@ -19,6 +19,7 @@ Format: TypeAlias = Literal["csv", "tsv", "json", "parquet"]
 # A spreadsheet runs text that starts so. Plain numbers, such as the label -1, are harmless.
 _FORMULA = r"^(\s*[-=+@]|[\t\r])"
 _NUMBER = r"^[-+]?\d+(\.\d+)?$"
+_ONE_ROW = fastroc.AucInterval, fastroc.Bootstrap, fastroc.Evaluation
 
 
 def to_bytes(result: Any, format: Format) -> bytes:
@@ -47,8 +48,8 @@ def _strict(value: Any) -> Any:
 
 
 def _as_frame(result: Any) -> pl.DataFrame:
-    # A cut-off's own table has its measures, but not the threshold that gives them.
-    if not hasattr(result, "to_polars") or isinstance(result, fastroc.Evaluation):
+    # Their own tables lack the counts and the threshold behind them.
+    if isinstance(result, _ONE_ROW) or not hasattr(result, "to_polars"):
         return pl.DataFrame([_one_row(result.to_dict())])
     frame: pl.DataFrame = result.to_polars()
     thresholds = getattr(result, "threshold", None)

@@ -74,7 +74,10 @@ def as_array(data: Data, name: str) -> Array:
     if isinstance(data, np.ndarray):
         return data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
     if isinstance(data, str | bytes | Mapping | Set | Iterator) or not hasattr(data, "__len__"):
-        raise TypeError(f"`{name}` is of type {type(data).__name__}; pass a list, array or series")
+        hint = f", such as `frame[{data!r}]`" if isinstance(data, str) else ""
+        raise TypeError(
+            f"`{name}` is of type {type(data).__name__}; pass a list, array or series{hint}"
+        )
     check_rows(len(data), name)
     try:
         array = np.asarray(data)

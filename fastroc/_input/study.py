@@ -217,7 +217,7 @@ def _check_aligned(arguments: dict[str, Data]) -> None:
     indexed = [item for item in arguments.items() if is_a(item[1], "pandas", "Series", "DataFrame")]
     for name, data in indexed[1:]:
         first, reference = indexed[0]
-        if len(data) == len(reference) and not data.index.equals(reference.index):
+        if not data.index.equals(reference.index):
             raise ValueError(
                 f"`{first}` and `{name}` have different indexes; align them with "
                 f"`{name}.loc[{first}.index]`, or match by position with `.to_numpy()`"

@@ -14,7 +14,7 @@ from .._input.study import read_marker
 from .._kernels.jit import Array
 from .intervals import CI_METHODS, auc_limits
 from .pvalues import log_pvalues, read_pvalue_method
-from .result import Result, describe, first_reason, record
+from .result import EstimateTable, Result, describe, first_reason, record
 
 CiMethod: TypeAlias = Literal["auto", "wald", "logit", "newcombe", "hanley-mcneil"]
 PvalueMethod: TypeAlias = Literal["auto", "asymptotic", "exact", "brunner-munzel"]
@@ -23,7 +23,7 @@ TOO_FEW = "no variance: a class has only one subject or cluster"
 
 
 @record
-class AucInterval(Result):
+class AucInterval(Result, EstimateTable):
     """`status` is "ok", or says why a number is NaN."""
 
     estimate: float

@@ -36,17 +36,19 @@ from .bootstrap_limits import (
     describe_method,
     few_counts,
 )
-from .result import OK, Result, describe, record
+from .result import OK, EstimateTable, Result, describe, record
 
 
 @record
-class Bootstrap(Result):
+class Bootstrap(Result, EstimateTable):
     """Numbers, or arrays with an entry for each point of `at`.
 
     `replicates` has a row for each resample. It is NaN for the `n_dropped` that had no case or no
     control, which only an unstratified bootstrap can draw. `threshold` is the observed score that
     attains `at` with the best value of the other rate.
     """
+
+    _not_columns = ("replicates",)
 
     estimate: Any
     se: Any

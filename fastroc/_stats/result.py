@@ -91,16 +91,17 @@ class Table(Record):
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas
 
-        return pandas.DataFrame(self._columns()).infer_objects()
+        return pandas.DataFrame(self._exported_columns())
 
     def to_polars(self) -> "polars.DataFrame":
         import polars
 
+        return polars.DataFrame(self._exported_columns(), strict=False)
+
+    def _exported_columns(self) -> dict[str, Any]:
+        """Objects go as lists, whose type each library then infers."""
         columns = self._columns().items()
-        plain = {
-            name: array.tolist() if array.dtype == object else array for name, array in columns
-        }
-        return polars.DataFrame(plain, strict=False)
+        return {name: array.tolist() if array.dtype == object else array for name, array in columns}
 
     def _leading_columns(self, count: int) -> dict[str, Array]:
         return {name: array[:count] for name, array in self._columns().items()}
@@ -115,6 +116,21 @@ class Table(Record):
         rest = [[[f"... {length:,} rows in all"]]] if length > _PREVIEW_ROWS else []
         others = [[name, _format(value)] for name, value in self._shown() if name not in columns]
         return [*([others] if others else []), rows, *rest]
+
+
+@record
+class EstimateTable(Table):
+    """A table with a row for each `estimate`, of which there is often just one."""
+
+    def _columns(self) -> dict[str, Array]:
+        left_out = {*Result.__dataclass_fields__, *self._not_columns}
+        values = {name: value for name, value in self._items() if name not in left_out}
+        return dict(
+            zip(values, np.broadcast_arrays(*map(np.atleast_1d, values.values())), strict=True)
+        )
+
+    def _grids(self) -> list[list[list[str]]]:
+        return Record._grids(self)
 
 
 @record
@@ -135,7 +151,7 @@ class Result(Record):
 
         label = "" if self.pos_label is None else f" ({_to_plain(self.pos_label)!r})"
         subjects = f"{span(self.n_cases)} cases{label}, {span(self.n_controls)} controls"
-        omitted = f", {self.n_omitted:,} omitted" if self.n_omitted else ""
+        omitted = f", {self.n_omitted:,} omitted throughout" if self.n_omitted else ""
         direction = (
             f"{self.direction} scores indicate cases"
             if isinstance(self.direction, str)

@@ -69,6 +69,7 @@ def test_missing_outcomes(gap):
         (Y, np.zeros((12, 0)), {}, "no columns"),
         (Y, np.where(Y, np.nan, A), {"nan_policy": "omit"}, "no cases"),
         (pd.Series(Y), pd.Series(A).sample(frac=1, random_state=0), {}, "different indexes"),
+        (pd.Series(Y), pd.Series(A)[1:], {}, "different indexes"),
         (Y, A, {"direction": "auto"}, "only screens"),
         (Y, A, {"direction": ["higher", "lower"]}, "2 entries"),
         (Y, A, {"direction": "up"}, "`direction` is 'up'"),

@@ -39,3 +39,14 @@ def test_screen_columns():
         *("marker", "auc", "se", "low", "high", "pvalue", "log10_pvalue", "adjusted_pvalue"),
         *("n_cases", "n_controls", "status"),
     ]
+
+
+def test_points_have_a_row_each():
+    frame = fastroc.bootstrap(Y, A, "sensitivity", at=[0.5, 1], rng=0).to_pandas()
+    assert frame[["at", "estimate", "threshold"]].to_numpy().tolist()[1] == [1, 0.5, 8]
+
+
+def test_markers_may_be_named_by_tuples():
+    table = fastroc.screen(Y, FRAME.set_axis(pd.MultiIndex.from_product([["a"], ["b", "c"]]), axis=1))
+    assert table.to_pandas()["marker"].tolist() == [("a", "b"), ("a", "c")]
+    assert table.to_polars()["marker"].to_list() == [["a", "b"], ["a", "c"]]
