@@ -25,7 +25,7 @@ def python(*arguments):
 )
 def test_screen_a_csv(race, tmp_path, rows, markers, case):
     y, X = cohort(rows, markers)
-    outcome = pl.Series("y", ["0", case]).gather(y.astype(int))
+    outcome = pl.Series("y", [{"M": "B", "1": "0"}[case], case]).gather(y.astype(int))
     path = tmp_path / "data.csv"
     pl.DataFrame(X.reshape(rows, -1)).insert_column(0, outcome).write_csv(path, float_precision=6)
     flags = "--outcome", "y", "--positive", case, "--output", tmp_path / "result.csv"

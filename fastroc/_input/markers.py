@@ -22,6 +22,8 @@ from .sparse import from_compressed, from_scipy
 from .stored import SLAB_BYTES, from_stored, is_stored
 
 _LEAST_SLAB_BYTES = 2**18
+# Scores of a wide frame that may be copied in one go.
+_MOST_CONVERTED = 24 * 2**20
 
 
 def read_markers(data: Data, name: str) -> Markers:
@@ -94,7 +96,8 @@ def _from_frame(frame: Data, name: str) -> Markers:
         # Column by column is exact for any type, but far slower than converting a block whole.
         kinds = {_plain_kind(dtype) for dtype in set(dtypes[start:stop])}
         if "" not in kinds and stop - start > 1:
-            values = frame_columns(frame, slice(start, stop)).to_numpy()
+            part = frame if stop - start == len(names) else frame_columns(frame, slice(start, stop))
+            values = part.to_numpy()
             native = as_native(values)
             if native is not None and (kinds == {"f"} or not may_be_rounded(values)):
                 return Block(native)
@@ -104,6 +107,11 @@ def _from_frame(frame: Data, name: str) -> Markers:
             blocks.append(column_block(read_column(frame_columns(frame, index), label), label))
         return blocks[0] if len(blocks) == 1 else join_blocks(blocks)
 
+    if len(names) > len(frame) and len(names) * len(frame) <= _MOST_CONVERTED:
+        # Slicing a frame costs time for each column, which short columns do not repay.
+        whole = read(0, len(names))
+        if not whole.levels:
+            return replace(read_markers(whole.values, name), names=names)
     return Markers(len(frame), names, read)
 
 

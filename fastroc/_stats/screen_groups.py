@@ -24,7 +24,7 @@ from .screen import Screen
 from .screening import Request, fields_from, read_request, screen_cohorts
 
 # Markers times groups in one block.
-_TESTS_PER_BLOCK = 2**14
+_TESTS_PER_BLOCK = 2**16
 # Rows times groups whose cohorts are held at once, where each group needs its own ranking.
 _ROWS_PER_PASS = 2**22
 
