@@ -47,6 +47,8 @@ def test_points_have_a_row_each():
 
 
 def test_markers_may_be_named_by_tuples():
-    table = fastroc.screen(Y, FRAME.set_axis(pd.MultiIndex.from_product([["a"], ["b", "c"]]), axis=1))
+    table = fastroc.screen(
+        Y, FRAME.set_axis(pd.MultiIndex.from_product([["a"], ["b", "c"]]), axis=1)
+    )
     assert table.to_pandas()["marker"].tolist() == [("a", "b"), ("a", "c")]
     assert table.to_polars()["marker"].to_list() == [["a", "b"], ["a", "c"]]
