@@ -1,6 +1,7 @@
 """Samples × markers scores from any container, read a block of columns at a time."""
 
 import itertools
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from .columns import (
     may_be_rounded,
     read_column,
 )
-from .options import Data
+from .options import Data, check_size
 from .scores import Block, Markers, as_native, column_block, join_blocks
 from .sparse import from_compressed, from_scipy
 from .stored import SLAB_BYTES, from_stored, is_stored
@@ -35,6 +36,7 @@ def read_markers(data: Data, name: str) -> Markers:
     if len(shape) not in (1, 2) or np.isnan(shape).any():
         raise ValueError(f"`{name}` has shape {shape}; pass samples × markers, of known size")
     check_rows(shape[0], name)
+    check_size(12 * math.prod(shape[1:]), f"a table of the markers in `{name}`", "pass fewer")
     if is_a(data, "scipy.sparse", "spmatrix", "sparray"):
         return replace(
             from_scipy(data.reshape(shape[0], -1) if len(shape) == 1 else data, name),

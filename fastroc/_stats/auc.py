@@ -31,10 +31,9 @@ def auc(
     A partial area's `scale` is "raw", "mcclish" (0.5 for chance, 1 for perfect) or "mean" (over
     the range's width). With `nan_policy="omit"`, each marker drops its own missing scores.
     """
-    if fpr_range is None and tpr_range is None and scale == "raw" and not options:
-        area = small_auc(y, x)
-        if area is not None:
-            return area
+    whole = fpr_range is None and tpr_range is None and scale == "raw"
+    if whole and (area := small_auc(y, x, options)) is not None:
+        return area
     statistic = read_statistic("auc", fpr_range, tpr_range, scale)
     return each_marker(
         y, x, options, lambda block: statistic.scaled(block.estimate(statistic)[:, 0])

@@ -66,6 +66,7 @@ def test_missing_outcomes(gap):
         (Y, A[:-1], {}, "12 rows and `x` has 11"),
         (Y, np.array([A, B]), {}, "transposing"),
         (Y, np.zeros((12, 2, 2)), {}, "shape"),
+        (Y, np.broadcast_to(1.0, (12, 10**10)), {}, "over the limit"),
         (Y, np.zeros((12, 0)), {}, "no columns"),
         (Y, np.where(Y, np.nan, A), {"nan_policy": "omit"}, "no cases"),
         (pd.Series(Y), pd.Series(A).sample(frac=1, random_state=0), {}, "different indexes"),

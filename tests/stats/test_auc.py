@@ -89,3 +89,8 @@ def test_long_markers_are_exact_past_32_bits_of_pairs(kind, prevalence):
 def test_bad_ranges(options, message):
     with pytest.raises(ValueError, match=message):
         fastroc.auc(Y, A, **options)
+
+
+def test_short_arrays_heed_their_options():
+    assert fastroc.auc(Y, A, pos_label=1, workers=2, nan_policy="omit") == 5 / 6
+    assert fastroc.auc(Y, A, pos_label=0) == fastroc.auc(Y, A, direction="lower") == 1 / 6
