@@ -44,17 +44,25 @@ def each_block(
     widths: Widths = (1, MAX_WIDTH),
 ) -> Iterator[Result]:
     """The task's result for each block, in order. `widths` bounds a block's markers."""
-    markers = study.markers
-    if markers.load is None:
-        edges, size = _cut_blocks(markers, threads.available, widths)
-        blocks = list(itertools.starmap(slice, itertools.pairwise(edges)))
-        yield from threads.stream(
-            lambda some: task(sort_markers(study, threads, some)), blocks, size * _BYTES_PER_SCORE
-        )
-        return
+    if study.markers.load is not None:
+        return _each_slab(study, study.markers.load, threads, task, widths)
+    edges, size = _cut_blocks(study.markers, threads.available, widths)
+    blocks = list(itertools.starmap(slice, itertools.pairwise(edges)))
+    memory = size * _BYTES_PER_SCORE
+    return threads.stream(lambda some: task(sort_markers(study, threads, some)), blocks, memory)
 
+
+def _each_slab(
+    study: Study,
+    load: Callable[[int, int], Markers],
+    threads: Threads,
+    task: Callable[[SortedBlock], Result],
+    widths: Widths,
+) -> Iterator[Result]:
+    """Bring each slab into memory, here or on a Dask worker, and work through its blocks there."""
+    markers = study.markers
     # This may travel to other machines, so it must not hold the whole input.
-    bare, load = replace(study, markers=Markers(0, np.empty(0), np.empty)), markers.load  # type: ignore[arg-type]
+    bare = replace(study, markers=read_markers(np.empty((0, 0)), study.name))
 
     def run_slab(slab: Markers, start: int) -> list[Result]:
         def placed(block: SortedBlock) -> Result:

@@ -125,11 +125,9 @@ class ByClass:
         )
         tied = (after - before).sum(axis=1) > 1
         edges = {(0, 0), *map(tuple, before.tolist()), *map(tuple, after[tied].tolist())}
-        ordered = [
-            *sorted(edges - {(len(cases), len(controls))} or edges),
-            (len(cases), len(controls)),
-        ]
-        return cases, controls, [(*start, *stop) for start, stop in itertools.pairwise(ordered)]
+        end = len(cases), len(controls)
+        starts = sorted(edges - {end}) or [end]
+        return cases, controls, [(*a, *b) for a, b in itertools.pairwise([*starts, end])]
 
 
 def _merge(cases: Array, controls: Array, cut: tuple[int, int, int, int], *out: Array) -> int:

@@ -81,12 +81,9 @@ def select_best(
     aucs, luckiest, (highest, ties) = [], np.full(count, -np.inf), np.zeros((2, count))
     for auc, errors, (own_highest, own_ties) in each_block(study, threads, find_maxima, widths):
         aucs.append(auc)
-        luckiest = np.fmax(luckiest, errors)
-        previous = highest
-        highest = np.fmax(highest, own_highest)
-        ties = ties * (previous >= highest - _ROUNDING) + own_ties * (
-            own_highest >= highest - _ROUNDING
-        )
+        least = np.fmax(highest, own_highest) - _ROUNDING
+        ties = ties * (highest >= least) + own_ties * (own_highest >= least)
+        luckiest, highest = np.fmax(luckiest, errors), np.fmax(highest, own_highest)
     auc = np.concatenate(aucs)
     if np.isnan(auc).all():
         raise ValueError("`X` has no marker with scores for both classes; check its missing values")
@@ -105,9 +102,11 @@ def select_best(
         scores = drawn.replicates(ranking, FULL_AREA, out_of_bag=True)[0][:, 0]
         scores = np.where(chosen[winners] != replicates[winners], 1 - scores, scores)
         scored = shares[winners] * (scores == scores)
-        return shares.mean(axis=1), allowance, np.array([np.nansum(scored * scores), scored.sum()])
+        sums = np.column_stack([np.nansum(scored * scores, axis=1), scored.sum(axis=1)])
+        return shares.mean(axis=1), allowance, sums
 
-    win_rates, allowances, sums = zip(*each_block(study, threads, judge, widths), strict=True)
+    judged = zip(*each_block(study, threads, judge, widths), strict=True)
+    win_rate, allowance, sums = map(np.concatenate, judged)
     best, (total, weight) = int(np.nanargmax(auc)), np.sum(sums, axis=0)
     size = Cells(study.cohort).sizes().min()
     stretch = expansion(np.array(size), np.array(max(size - 1, 1)), min(1 - level, 0.25))
@@ -124,9 +123,8 @@ def select_best(
         out_of_bag_auc=float(total / weight) if weight else np.nan,
         marker=study.markers.names,
         auc=auc,
-        win_rate=np.concatenate(win_rates),
-        contenders=auc[best] - auc
-        <= np.maximum(np.concatenate(allowances), 0) * stretch + _ROUNDING,
+        win_rate=win_rate,
+        contenders=auc[best] - auc <= np.maximum(allowance, 0) * stretch + _ROUNDING,
         n_resamples=count,
         confidence_level=level,
     )

@@ -37,3 +37,21 @@ def test_the_environment_limits_threads(monkeypatch):
     monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert threads.allowed_cpus() == 1
+
+
+@pytest.mark.parametrize("rows", [20_000, 140_000])
+def test_tall_blocks_give_the_same_bits_for_any_workers(rows):
+    rng = np.random.default_rng(1)
+    y, X = rng.random(rows) < 0.3, np.round(rng.normal(size=(rows, 17)), 3)
+    resampling, weights = {"n_resamples": 70, "rng": 0}, rng.random(rows)
+    for call, options in [
+        (fastroc.select_best, resampling),
+        (
+            fastroc.screen,
+            {"n_permutations": 70, "rng": 0, "fpr_range": (0, 0.3), "cutoff": "youden"},
+        ),
+        (fastroc.screen, {"sample_weight": weights}),
+        (fastroc.compare, {"sample_weight": weights}),
+        (fastroc.compare, {"method": "bootstrap", **resampling}),
+    ]:
+        assert call(y, X, **options, workers=1) == call(y, X, **options, workers=8)
