@@ -10,7 +10,7 @@ from itertools import islice
 import charset_normalizer
 import polars as pl
 
-from .table import HEAD_ROWS, Table, find_header, is_number, name_columns
+from .table import HEAD_ROWS, NO_ROWS, Table, find_header, is_number, name_columns
 
 _SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma"}
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
@@ -75,6 +75,8 @@ def _read(content: bytes, lines: list[str], encoding: str, separator: str, as_te
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     head, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
     index = find_header(head)
+    if index == len(head) - 1:
+        raise ValueError(NO_ROWS)
     header = head[index]
     body = [row for row in head[index + 1 :] if "".join(row).strip()]
     if body and all(len(row) == len(header) + 1 for row in body):

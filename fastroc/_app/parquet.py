@@ -13,6 +13,8 @@ def read_parquet(content: bytes, max_bytes: int | None) -> Table:
         scan = pl.scan_parquet(io.BytesIO(content))
         schema = scan.collect_schema()
         check_size(8 * len(schema) * scan.select(pl.len()).collect().item(), max_bytes)
+        if max_bytes is not None:
+            check_size(_unpacked_bytes(content), max_bytes)
         others = [name for name, kind in schema.items() if kind.is_nested() or kind == pl.Binary]
         frame = scan.drop(others).collect()
     except pl.exceptions.PolarsError as error:
@@ -27,3 +29,12 @@ def read_parquet(content: bytes, max_bytes: int | None) -> Table:
     )
     frame.columns, unnamed = name_columns(frame.columns)
     return Table(frame, range(1, len(frame) + 1), ["Parquet"], unnamed)
+
+
+def _unpacked_bytes(content: bytes) -> int:
+    """What the file's footer says, which Polars does not tell. Long text shows only there."""
+    from pyarrow import parquet
+
+    metadata = parquet.read_metadata(io.BytesIO(content))
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    return sum(group.total_byte_size for group in groups)

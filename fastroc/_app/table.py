@@ -10,6 +10,7 @@ from .names import refuse_duplicates, tidy
 
 # The header is sought among this many rows.
 HEAD_ROWS = 60
+NO_ROWS = "the file has no rows of data under its header"
 _NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,eE+-]*\s*|NA")
 # What pandas, the tidyverse and Arrow call a column that had no name.
 _PLACEHOLDER = re.compile(r"Unnamed: \d+|\.\.\.\d+|__index_level_\d+__")
@@ -45,7 +46,7 @@ class Table:
             if not blank.any():
                 break
         if blank.all():
-            raise ValueError("the file has no rows of data under its header")
+            raise ValueError(NO_ROWS)
         if not blank.any():
             return table
         return replace(

@@ -246,3 +246,10 @@ def test_size_is_bounded_once_unpacked(tmp_path):
 def test_a_marker_may_share_the_outcomes_name(read):
     data = read(IN_ROWS.replace("größe", "state"), SHEET).select("state", "ill")
     assert data.markers == ["state", "b"]
+
+
+def test_long_parquet_text_is_refused_before_it_is_read(tmp_path, monkeypatch):
+    pl.DataFrame({"note": [str(row) * 10**6 for row in range(5)]}).write_parquet(tmp_path / "a")
+    monkeypatch.delattr(pl.LazyFrame, "drop")
+    with pytest.raises(ValueError, match="once unpacked"):
+        open_dataset(tmp_path / "a", max_bytes=10**6)
