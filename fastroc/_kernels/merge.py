@@ -4,6 +4,8 @@ A curve is three arrays with a point for the start and one for each tie group: `
 the cases and controls counted so far, and the group's `key`.
 """
 
+import numpy as np
+
 from .jit import Array, jit, jit_inline, unsigned
 
 
@@ -32,28 +34,25 @@ def cases_among_first(cases: Array, controls: Array, count: int) -> int:
 @jit_inline
 def _take(cases: Array, controls: Array, position: int, taken: int, tp: Array, key: Array) -> int:
     """Emit the key at one merged position, given the cases `taken` before it, without a branch."""
-    passed = position - taken
-    case = cases[unsigned(min(taken, len(cases) - 1))]
-    control = controls[unsigned(min(passed, len(controls) - 1))]
-    is_case = (passed == len(controls)) | ((taken < len(cases)) & (case <= control))
-    taken += int(is_case)
+    case, control = cases[unsigned(taken)], controls[unsigned(position - taken)]
+    taken += int(case <= control)
     tp[unsigned(position)] = taken
-    key[unsigned(position)] = case if is_case else control
+    key[unsigned(position)] = case if case <= control else control
     return taken
 
 
 @jit
 def _interleave(cases: Array, controls: Array, tp: Array, key: Array) -> None:
     """Fill in the key and the cases so far at each merged position."""
-    size = len(cases) + len(controls)
-    if len(cases) == 0 or len(controls) == 0:
-        only = cases if len(cases) else controls
-        for position in range(size):
-            tp[position] = min(position + 1, len(cases))
-            key[position] = only[position]
-        return
+    # One class runs out first. Until then, no step needs to look for the end of either.
+    contested = 0
+    if len(cases) and len(controls):
+        if cases[-1] <= controls[-1]:
+            contested = len(cases) + np.searchsorted(controls, cases[-1], side="left")
+        else:
+            contested = len(controls) + np.searchsorted(cases, controls[-1], side="right")
     # Each step waits for the load that the step before chose, so run four merges side by side.
-    quarter = size // 4
+    quarter = contested // 4
     first = 0
     second = cases_among_first(cases, controls, quarter)
     third = cases_among_first(cases, controls, 2 * quarter)
@@ -63,8 +62,14 @@ def _interleave(cases: Array, controls: Array, tp: Array, key: Array) -> None:
         second = _take(cases, controls, position + quarter, second, tp, key)
         third = _take(cases, controls, position + 2 * quarter, third, tp, key)
         fourth = _take(cases, controls, position + 3 * quarter, fourth, tp, key)
-    for position in range(4 * quarter, size):
+    for position in range(4 * quarter, contested):
         fourth = _take(cases, controls, position, fourth, tp, key)
+
+    cases_remain = fourth < len(cases)
+    rest = cases[fourth:] if cases_remain else controls[contested - fourth :]
+    for index in range(len(rest)):
+        tp[unsigned(contested + index)] = fourth + cases_remain * (index + 1)
+        key[unsigned(contested + index)] = rest[unsigned(index)]
 
 
 @jit
