@@ -35,6 +35,7 @@ from .bootstrap_limits import (
     bootstrap_limits,
     describe_method,
     few_counts,
+    percentile_points,
 )
 from .result import OK, EstimateTable, Result, describe, record
 
@@ -192,8 +193,7 @@ def _thresholds(
 
     estimate = strict = lenient = at_rates(points.limits)
     if resampled.size:
-        strict = attaining(np.quantile(resampled, confidence.tail, axis=1, method="lower"))
-        lenient = attaining(np.quantile(resampled, 1 - confidence.tail, axis=1, method="higher"))
+        strict, lenient = attaining(percentile_points(resampled, confidence))
     ranks = np.array([bounding_ranks(rate, size, confidence.z) for rate in points.limits]).T
     lesser, greater = (np.floor(ranks[0]) - 0.5) / size, (np.ceil(ranks[1]) + 0.5) / size
     strict = np.where(guarded, np.minimum(strict, at_rates(lesser) * (lesser > 0)), strict)

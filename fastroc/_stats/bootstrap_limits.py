@@ -68,6 +68,15 @@ def bootstrap_limits(
     return confidence.bounded(limits[0], limits[1], 0.0, statistic.most)
 
 
+def percentile_points(points: Array, confidence: Confidence) -> Array:
+    """The strict and the lenient limit of resampled curve points, along the last axis.
+
+    Rounding outward keeps each a point of the curve, and so an observed score.
+    """
+    strict = np.quantile(points, confidence.tail, axis=-1, method="lower")
+    return np.array([strict, np.quantile(points, 1 - confidence.tail, axis=-1, method="higher")])
+
+
 def expansion(size: Array, df: Array, tail: float) -> Array:
     """Hesterberg's (2015) factor for the resamples of a small class, which spread too little."""
     from scipy import special

@@ -45,6 +45,11 @@ class Counts:
         return self.tn / self.controls
 
     @property
+    def share_of_cases(self) -> Any:
+        """The prevalence in use."""
+        return self.prevalence or self.cases / (self.cases + self.controls)
+
+    @property
     def population(self) -> "Counts":
         """The table at the prevalence: as shares, or this one if the sample's is used."""
         if (share := self.prevalence) is None:

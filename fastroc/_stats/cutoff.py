@@ -11,6 +11,7 @@ from .._engine.sorted_block import SortedBlock
 from .._input.options import Confidence, Data, Seed, plain, resamples
 from .._input.study import read_marker
 from .._kernels.jit import Array
+from .bootstrap_limits import percentile_points
 from .counts import Counts
 from .criteria import chi_squared
 from .cutoff_search import resampled_cutoffs, subject_weight
@@ -114,9 +115,8 @@ def _resampled_fields(
     points, rates = resampled_cutoffs(block, rule, count, rng)
     points, limits = points[points >= 0], [np.nan, np.nan]
     if len(points):
-        strict = np.quantile(points, confidence.tail, method="lower")
-        lenient = np.quantile(points, 1 - confidence.tail, method="higher")
-        limits = block.thresholds(0, np.array([strict, lenient]))[:: int(block.signs[0])].tolist()
+        ends = block.thresholds(0, percentile_points(points, confidence))
+        limits = ends[:: int(block.signs[0])].tolist()
     with np.errstate(invalid="ignore"):
         means = (np.nansum(rates, axis=1) / np.count_nonzero(rates == rates, axis=1)).tolist()
     return {

@@ -108,7 +108,7 @@ def evaluation_fields(
             for name in MEASURES
         },
         "threshold": plain(threshold),
-        "prevalence": prevalence or float(counts.cases / errors.cells.sum()),
+        "prevalence": float(counts.share_of_cases),
         "confidence_level": confidence.level,
     }
 

@@ -78,8 +78,9 @@ class Roc(Result, Table):
             name: getattr(counts, name).astype(self.tp.dtype) for name in ("tp", "fp", "tn", "fn")
         }
         values |= {name: getattr(self, name) for name in Result.__dataclass_fields__}
-        share = counts.prevalence or float(tp[-1] / (tp[-1] + fp[-1]))
-        return Measures(**values, threshold=self.thresholds, prevalence=share)
+        return Measures(
+            **values, threshold=self.thresholds, prevalence=float(counts.share_of_cases)
+        )
 
     def _read(self, name: str, at: Array) -> Any:
         tp, fp = np.asarray(self.tp, np.float64), np.asarray(self.fp, np.float64)
