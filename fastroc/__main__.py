@@ -9,7 +9,7 @@ from ._extras import MissingExtra, needs_extra
 def main() -> None:
     try:
         with needs_extra("app", "The command line"):
-            from ._app.commands import app
+            from ._app.cli.commands import app
     except MissingExtra as error:
         sys.exit(f"Error: {error}")
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -7,20 +7,20 @@ from ._stats.auc_ci import AucInterval, auc_ci
 from ._stats.average_precision import average_precision
 from ._stats.band import Band, band
 from ._stats.bootstrap import Bootstrap, bootstrap
-from ._stats.compare import compare
-from ._stats.compare_independent import compare_independent
-from ._stats.comparison import Comparison
-from ._stats.cutoff import Cutoff, cutoff
-from ._stats.delong import Delong, delong
-from ._stats.evaluate import Estimate, Evaluation, evaluate
+from ._stats.comparing.compare import compare
+from ._stats.comparing.compare_independent import compare_independent
+from ._stats.comparing.comparison import Comparison
+from ._stats.comparing.delong import Delong, delong
+from ._stats.cutoffs.cutoff import Cutoff, cutoff
+from ._stats.cutoffs.evaluate import Estimate, Evaluation, evaluate
+from ._stats.cutoffs.rule import CutoffOptions
 from ._stats.multiclass_auc import multiclass_auc
-from ._stats.planning import StudyPlan, detectable_auc, power, sample_size
+from ._stats.planning.plans import StudyPlan, detectable_auc, power, sample_size
 from ._stats.roc import Measures, Roc, roc
-from ._stats.rule import CutoffOptions
-from ._stats.screen import Screen, screen
-from ._stats.screen_groups import GroupScreen, screen_groups
-from ._stats.select_best import Selection, select_best
-from ._stats.smooth import Smooth, smooth
+from ._stats.screening.screen import Screen, screen
+from ._stats.screening.screen_groups import GroupScreen, screen_groups
+from ._stats.screening.select_best import Selection, select_best
+from ._stats.smoothing.smooth import Smooth, smooth
 
 __all__ = [
     "AucInterval",

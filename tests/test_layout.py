@@ -13,10 +13,10 @@ def test_imports_point_down_the_layers():
     for path in PACKAGE.glob("_*/**/*.py"):
         layer = path.relative_to(PACKAGE).parts[0]
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.level == 2 and node.module:
-                assert layer != "_app", f"{path.name} must use the public API"
-                below = [*LAYERS[LAYERS.index(layer) + 1 :], "_extras"]
-                assert node.module.split(".")[0] in below, path.name
+            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("fastroc._"):
+                # The app uses the public API.
+                allowed = [layer] if layer == "_app" else LAYERS[LAYERS.index(layer) :]
+                assert node.module.split(".")[1] in [*allowed, "_extras"], path.name
 
 
 def test_importing_loads_nothing_heavy():

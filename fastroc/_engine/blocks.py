@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .._input.markers import read_markers
-from .._input.scores import Markers
-from .._input.study import MissingValues, Study
-from .._kernels.jit import Array
+from fastroc._input.markers import read_markers
+from fastroc._input.scores import Markers
+from fastroc._input.study import MissingValues, Study
+from fastroc._kernels.jit import Array
+
 from .on_dask import map_slabs
 from .sorted_block import SortedBlock
 from .threads import Threads

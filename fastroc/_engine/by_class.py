@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._input.cohort import Cohort
-from .._kernels import merge
-from .._kernels.gather import gather
-from .._kernels.jit import Array
+from fastroc._input.cohort import Cohort
+from fastroc._kernels import merge
+from fastroc._kernels.gather import gather
+from fastroc._kernels.jit import Array
+
 from .curves import Curves
 from .threads import Threads
 

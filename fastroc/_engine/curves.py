@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._input.statistic import Statistic
-from .._kernels import curves as kernels
-from .._kernels import moments
-from .._kernels.jit import Array
+from fastroc._input.statistic import Statistic
+from fastroc._kernels import curves as kernels
+from fastroc._kernels import moments
+from fastroc._kernels.jit import Array
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._input.cohort import Cohort
-from .._input.options import check_size
-from .._input.study import Study
-from .._kernels.jit import Array
-from .._kernels.products import add_products
-from .._kernels.tie_groups import add_placements
+from fastroc._input.cohort import Cohort
+from fastroc._input.options import check_size
+from fastroc._input.study import Study
+from fastroc._kernels.jit import Array
+from fastroc._kernels.products import add_products
+from fastroc._kernels.tie_groups import add_placements
+
 from .blocks import each_block
 from .by_class import LONG
 from .curves import share_won

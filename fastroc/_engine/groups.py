@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from .._kernels import groups as kernels
-from .._kernels.jit import Array
-from .._kernels.moments import SUMMARY
-from .._kernels.saddlepoint import WORK_LENGTH
+from fastroc._kernels import groups as kernels
+from fastroc._kernels.jit import Array
+from fastroc._kernels.moments import SUMMARY
+from fastroc._kernels.saddlepoint import WORK_LENGTH
+
 from .sorted_block import SortedBlock
 
 

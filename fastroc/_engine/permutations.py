@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from .._input.cohort import Cohort
-from .._input.options import Seed, check_size, generator
-from .._kernels import permutations as kernels
-from .._kernels.jit import Array
-from .._kernels.lanes import LANES
+from fastroc._input.cohort import Cohort
+from fastroc._input.options import Seed, check_size, generator
+from fastroc._kernels import permutations as kernels
+from fastroc._kernels.jit import Array
+from fastroc._kernels.lanes import LANES
+
 from .deviations import cluster_units
 from .sorted_block import SortedBlock
 from .threads import Threads

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._input.cohort import Cohort
-from .._kernels.jit import Array
+from fastroc._input.cohort import Cohort
+from fastroc._kernels.jit import Array
+
 from .curves import share_won
 from .deviations import Cells, block_deviations, satterthwaite
 from .sorted_block import SortedBlock

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .._input.cohort import Cohort
-from .._input.scores import SparseColumns
-from .._kernels import ranking as kernels
-from .._kernels.gather import gather_sparse
-from .._kernels.jit import Array
-from .._kernels.tie_groups import trace_curves
+from fastroc._input.cohort import Cohort
+from fastroc._input.scores import SparseColumns
+from fastroc._kernels import ranking as kernels
+from fastroc._kernels.gather import gather_sparse
+from fastroc._kernels.jit import Array
+from fastroc._kernels.tie_groups import trace_curves
+
 from .by_class import LONG, gather_keys
 from .curves import Curves
 from .threads import Threads

@@ -5,12 +5,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .._input.options import Seed, generator
-from .._input.statistic import Statistic
-from .._kernels import sweep
-from .._kernels.draws import STREAMS
-from .._kernels.jit import Array
-from .._kernels.lanes import LANES
+from fastroc._input.options import Seed, generator
+from fastroc._input.statistic import Statistic
+from fastroc._kernels import sweep
+from fastroc._kernels.draws import STREAMS
+from fastroc._kernels.jit import Array
+from fastroc._kernels.lanes import LANES
+
 from .blocks import MAX_WIDTH
 from .ranking import Ranking
 from .samplers import Sampler

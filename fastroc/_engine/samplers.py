@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._input.cohort import Cohort
-from .._input.statistic import Statistic
-from .._kernels.draws import add_copies, draw_tile
-from .._kernels.jit import Array
-from .._kernels.lanes import LANES
-from .._kernels.ranking import CASE, OPENS_TIE
-from .._kernels.tie_groups import list_subjects
+from fastroc._input.cohort import Cohort
+from fastroc._input.statistic import Statistic
+from fastroc._kernels.draws import add_copies, draw_tile
+from fastroc._kernels.jit import Array
+from fastroc._kernels.lanes import LANES
+from fastroc._kernels.ranking import CASE, OPENS_TIE
+from fastroc._kernels.tie_groups import list_subjects
+
 from .deviations import cluster_units
 from .ranking import Ranking
 from .sorted_block import SortedBlock

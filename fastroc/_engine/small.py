@@ -4,8 +4,8 @@ from collections.abc import Container
 
 import numpy as np
 
-from .._input.options import Data, Options
-from .._kernels.small import sorted_auc, split_classes
+from fastroc._input.options import Data, Options
+from fastroc._kernels.small import sorted_auc, split_classes
 
 _MOST_ROWS = 2**15
 _TYPES = frozenset(

@@ -6,12 +6,13 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from .._input.cohort import Cohort
-from .._input.scores import Block
-from .._input.statistic import Statistic
-from .._input.study import Study
-from .._kernels.jit import Array
-from .._kernels.moments import join_pieces
+from fastroc._input.cohort import Cohort
+from fastroc._input.scores import Block
+from fastroc._input.statistic import Statistic
+from fastroc._input.study import Study
+from fastroc._kernels.jit import Array
+from fastroc._kernels.moments import join_pieces
+
 from .by_class import ByClass
 from .curves import Curves, read_points, share_won
 from .ranking import Ranking, rank_dense, rank_sparse

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .._kernels.jit import Array
+from fastroc._kernels.jit import Array
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.jit import Array
+from fastroc._kernels.jit import Array
+
 from .columns import read_column
 from .options import Data, plain
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.jit import Array
+from fastroc._kernels.jit import Array
+
 from .options import MAX_ROWS, Data, plain
 
 # Beyond this, float64 does not hold every integer.

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .._kernels.jit import Array
+from fastroc._kernels.jit import Array
+
 from .cohort import Cohort
 from .options import Data, Options, listing
 from .study import Study, read_unclassified

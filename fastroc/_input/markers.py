@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.jit import Array
+from fastroc._kernels.jit import Array
+
 from .columns import (
     as_array,
     check_rows,

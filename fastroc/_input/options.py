@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
-from .._kernels.jit import Array
+from fastroc._kernels.jit import Array
 
 # Lists, NumPy arrays, pandas and Polars objects and more: see docs/input.md.
 Data: TypeAlias = Any

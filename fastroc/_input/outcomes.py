@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.jit import Array
+from fastroc._kernels.jit import Array
+
 from .columns import Column
 from .options import listing
 

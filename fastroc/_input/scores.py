@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._kernels.jit import Array
+from fastroc._kernels.jit import Array
+
 from .columns import EXACT_INTEGERS, Column
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels import sparse as kernels
-from .._kernels.jit import Array
+from fastroc._kernels import sparse as kernels
+from fastroc._kernels.jit import Array
+
 from .scores import Block, Markers, SparseColumns, as_native, not_numbers
 from .stored import copy_to_temporary_file
 

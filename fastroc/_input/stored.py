@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.jit import Array
+from fastroc._kernels.jit import Array
+
 from .scores import Markers
 
 SLAB_BYTES = 2**26

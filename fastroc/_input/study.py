@@ -8,7 +8,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .._kernels.jit import Array
+from fastroc._kernels.jit import Array
+
 from .annotated import resolve_annotations
 from .cohort import Cohort, read_weights
 from .columns import Column, is_a, read_column

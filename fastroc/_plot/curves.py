@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._input.statistic import Statistic
-from .._kernels.jit import Array
-from .._stats.bootstrap import Bootstrap
-from .._stats.counts import Counts
+from fastroc._input.statistic import Statistic
+from fastroc._kernels.jit import Array
+from fastroc._stats.bootstrap import Bootstrap
+from fastroc._stats.cutoffs.counts import Counts
+
 from .layers import Area, Layers
 from .score_axis import ScoreAxis
 from .style import GUIDE, SMALL, Legend, Style, unit_square

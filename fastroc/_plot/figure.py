@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from .._extras import needs_extra
-from .._input.options import choice, integer
-from .._input.statistic import Range, read_statistic
-from .._stats.result import Record
+from fastroc._extras import needs_extra
+from fastroc._input.options import choice, integer
+from fastroc._input.statistic import Range, read_statistic
+from fastroc._stats.result import Record
+
 from .curves import draw_precision_recall, draw_roc
 from .forest import draw_forest
 from .layers import Layers, read_layers

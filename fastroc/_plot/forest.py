@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._kernels.jit import Array
-from .._stats.comparison import Comparison
-from .._stats.delong import Delong
-from .._stats.screen import Screen
-from .._stats.select_best import Selection
+from fastroc._kernels.jit import Array
+from fastroc._stats.comparing.comparison import Comparison
+from fastroc._stats.comparing.delong import Delong
+from fastroc._stats.screening.screen import Screen
+from fastroc._stats.screening.select_best import Selection
+
 from .layers import Area, Layers, only
 from .screens import by_significance, points_down, row_name
 from .style import GUIDE, SMALL, Style, frame

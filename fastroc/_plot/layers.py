@@ -4,17 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .._stats.auc_ci import AucInterval
-from .._stats.band import Band
-from .._stats.bootstrap import Bootstrap
-from .._stats.comparison import Comparison
-from .._stats.delong import Delong
-from .._stats.evaluate import Evaluation
-from .._stats.planning import StudyPlan
-from .._stats.roc import Roc
-from .._stats.screen import Screen
-from .._stats.select_best import Selection
-from .._stats.smooth import Smooth
+from fastroc._stats.auc_ci import AucInterval
+from fastroc._stats.band import Band
+from fastroc._stats.bootstrap import Bootstrap
+from fastroc._stats.comparing.comparison import Comparison
+from fastroc._stats.comparing.delong import Delong
+from fastroc._stats.cutoffs.evaluate import Evaluation
+from fastroc._stats.planning.plans import StudyPlan
+from fastroc._stats.roc import Roc
+from fastroc._stats.screening.screen import Screen
+from fastroc._stats.screening.select_best import Selection
+from fastroc._stats.smoothing.smooth import Smooth
+
 from .text import interval_name, shorten, with_interval
 
 _SLOTS: dict[str, tuple[type, ...]] = {

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._input.options import listing, plain
-from .._kernels.jit import Array
-from .._stats.roc import Roc
+from fastroc._input.options import listing, plain
+from fastroc._kernels.jit import Array
+from fastroc._stats.roc import Roc
+
 from .text import LITERAL, score
 
 if TYPE_CHECKING:

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._kernels.jit import Array
-from .._stats.roc import Roc
+from fastroc._kernels.jit import Array
+from fastroc._stats.roc import Roc
+
 from .layers import Layers, only
 from .score_axis import ScoreAxis
 from .style import INK, RATE_LIMITS, Legend, Style, frame

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from .._kernels.jit import Array
-from .._stats.screen import Screen
-from .._stats.screen_groups import GroupScreen
+from fastroc._kernels.jit import Array
+from fastroc._stats.screening.screen import Screen
+from fastroc._stats.screening.screen_groups import GroupScreen
+
 from .text import shorten
 
 

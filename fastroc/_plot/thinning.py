@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._kernels.jit import Array
-from .._stats.roc import Roc
+from fastroc._kernels.jit import Array
+from fastroc._stats.roc import Roc
 
 # Half a pixel of a figure that is 7 inches wide at 300 dots per inch.
 STEPS = 4096

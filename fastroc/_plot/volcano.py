@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from .._stats.screen import Screen
+from fastroc._stats.screening.screen import Screen
+
 from .layers import Layers, only
 from .screens import by_significance, points_down, row_name
 from .style import GUIDE, INK, Legend, Style, frame

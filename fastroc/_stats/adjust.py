@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._kernels.jit import Array
+from fastroc._kernels.jit import Array
 
 ADJUSTMENTS = {
     "bh": "Benjamini-Hochberg",

@@ -5,13 +5,13 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from .._engine.blocks import each_block, start_threads
-from .._engine.small import small_auc
-from .._engine.sorted_block import SortedBlock
-from .._input.options import Data, Options
-from .._input.statistic import Range, Scale, read_statistic
-from .._input.study import read_study
-from .._kernels.jit import Array
+from fastroc._engine.blocks import each_block, start_threads
+from fastroc._engine.small import small_auc
+from fastroc._engine.sorted_block import SortedBlock
+from fastroc._input.options import Data, Options
+from fastroc._input.statistic import Range, Scale, read_statistic
+from fastroc._input.study import read_study
+from fastroc._kernels.jit import Array
 
 
 def auc(

@@ -6,12 +6,13 @@ from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
 
-from .._engine.blocks import sort_markers, start_threads
-from .._engine.precision import Precision, design_cells, measure_precision
-from .._input.cohort import Cohort
-from .._input.options import Alternative, Confidence, Data, Options, choice, plain
-from .._input.study import read_marker
-from .._kernels.jit import Array
+from fastroc._engine.blocks import sort_markers, start_threads
+from fastroc._engine.precision import Precision, design_cells, measure_precision
+from fastroc._input.cohort import Cohort
+from fastroc._input.options import Alternative, Confidence, Data, Options, choice, plain
+from fastroc._input.study import read_marker
+from fastroc._kernels.jit import Array
+
 from .intervals import CI_METHODS, auc_limits
 from .pvalues import log_pvalues, read_pvalue_method
 from .result import EstimateTable, Result, describe, first_reason, record

@@ -2,8 +2,9 @@
 
 from typing import Any, Unpack
 
-from .._engine.curves import Curves
-from .._input.options import Data, Options
+from fastroc._engine.curves import Curves
+from fastroc._input.options import Data, Options
+
 from .auc import each_marker
 
 

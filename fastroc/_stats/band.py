@@ -7,14 +7,24 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from .._engine.blocks import sort_markers, start_threads
-from .._engine.curves import read_points
-from .._engine.deviations import Cells
-from .._engine.sorted_block import SortedBlock
-from .._input.options import Confidence, Data, Options, Seed, flag, generator, rates, resamples
-from .._input.statistic import Statistic
-from .._input.study import read_marker
-from .._kernels.jit import Array
+from fastroc._engine.blocks import sort_markers, start_threads
+from fastroc._engine.curves import read_points
+from fastroc._engine.deviations import Cells
+from fastroc._engine.sorted_block import SortedBlock
+from fastroc._input.options import (
+    Confidence,
+    Data,
+    Options,
+    Seed,
+    flag,
+    generator,
+    rates,
+    resamples,
+)
+from fastroc._input.statistic import Statistic
+from fastroc._input.study import read_marker
+from fastroc._kernels.jit import Array
+
 from .bootstrap import resample_marker
 from .bootstrap_limits import describe_method
 from .result import Result, Table, describe, record

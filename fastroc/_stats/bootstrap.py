@@ -4,14 +4,14 @@ from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 
-from .._engine.blocks import sort_markers, start_threads
-from .._engine.curves import read_points
-from .._engine.precision import Precision, design_cells, measure_precision
-from .._engine.ranking import Ranking
-from .._engine.resampling import Resamples
-from .._engine.samplers import sample_one_marker
-from .._engine.sorted_block import SortedBlock
-from .._input.options import (
+from fastroc._engine.blocks import sort_markers, start_threads
+from fastroc._engine.curves import read_points
+from fastroc._engine.precision import Precision, design_cells, measure_precision
+from fastroc._engine.ranking import Ranking
+from fastroc._engine.resampling import Resamples
+from fastroc._engine.samplers import sample_one_marker
+from fastroc._engine.sorted_block import SortedBlock
+from fastroc._input.options import (
     Alternative,
     Confidence,
     Data,
@@ -23,11 +23,12 @@ from .._input.options import (
     plain,
     resamples,
 )
-from .._input.statistic import Range, Scale, Statistic, StatisticName, read_statistic
-from .._input.study import read_marker
-from .._kernels.jit import Array
-from .._kernels.ranking import OPENS_TIE
-from .._kernels.score_limits import bounding_ranks
+from fastroc._input.statistic import Range, Scale, Statistic, StatisticName, read_statistic
+from fastroc._input.study import read_marker
+from fastroc._kernels.jit import Array
+from fastroc._kernels.ranking import OPENS_TIE
+from fastroc._kernels.score_limits import bounding_ranks
+
 from .auc_ci import TOO_FEW
 from .bootstrap_limits import (
     BOOTSTRAP_METHODS,

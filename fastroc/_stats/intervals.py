@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .._engine.precision import Precision
-from .._input.options import Confidence
-from .._kernels.jit import Array
-from .._kernels.score_limits import newcombe_lower
+from fastroc._engine.precision import Precision
+from fastroc._input.options import Confidence
+from fastroc._kernels.jit import Array
+from fastroc._kernels.score_limits import newcombe_lower
 
 CI_METHODS = {
     "auto": "DeLong's on the logit scale, widened to Newcombe's where counts are small",

@@ -6,10 +6,10 @@ from typing import Unpack
 
 import numpy as np
 
-from .._engine.blocks import sort_markers, start_threads
-from .._input.groups import read_groups
-from .._input.options import Data, Options, listing
-from .._input.statistic import FULL_AREA
+from fastroc._engine.blocks import sort_markers, start_threads
+from fastroc._input.groups import read_groups
+from fastroc._input.options import Data, Options, listing
+from fastroc._input.statistic import FULL_AREA
 
 MAX_CLASSES = 1000
 

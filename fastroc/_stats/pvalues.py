@@ -5,12 +5,12 @@ import math
 
 import numpy as np
 
-from .._engine.precision import Precision
-from .._engine.sorted_block import SortedBlock
-from .._input.cohort import Cohort
-from .._input.options import choice
-from .._kernels import exact, rank_test, saddlepoint
-from .._kernels.jit import Array
+from fastroc._engine.precision import Precision
+from fastroc._engine.sorted_block import SortedBlock
+from fastroc._input.cohort import Cohort
+from fastroc._input.options import choice
+from fastroc._kernels import exact, rank_test, saddlepoint
+from fastroc._kernels.jit import Array
 
 PVALUE_METHODS = {
     "auto": "Mann-Whitney test of equal distributions",

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
 
 import numpy as np
 
-from .._input.options import plain
-from .._input.study import Study
-from .._kernels.jit import Array
+from fastroc._input.options import plain
+from fastroc._input.study import Study
+from fastroc._kernels.jit import Array
 
 if TYPE_CHECKING:
     import pandas

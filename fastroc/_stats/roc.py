@@ -5,16 +5,17 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from .._engine.blocks import sort_markers, start_threads
-from .._engine.by_class import LONG
-from .._engine.curves import read_points
-from .._engine.precision import design_cells, measure_precision
-from .._engine.sorted_block import SortedBlock
-from .._input.options import Confidence, Data, Options, rates
-from .._input.statistic import read_statistic
-from .._input.study import read_marker
-from .._kernels.jit import Array
-from .counts import MEASURES, Counts, read_prevalence
+from fastroc._engine.blocks import sort_markers, start_threads
+from fastroc._engine.by_class import LONG
+from fastroc._engine.curves import read_points
+from fastroc._engine.precision import design_cells, measure_precision
+from fastroc._engine.sorted_block import SortedBlock
+from fastroc._input.options import Confidence, Data, Options, rates
+from fastroc._input.statistic import read_statistic
+from fastroc._input.study import read_marker
+from fastroc._kernels.jit import Array
+
+from .cutoffs.counts import MEASURES, Counts, read_prevalence
 from .intervals import auc_limits
 from .result import Result, Table, describe, record
 

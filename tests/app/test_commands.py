@@ -14,7 +14,7 @@ from polars.testing import assert_frame_equal
 from typer.testing import CliRunner
 
 import fastroc
-from fastroc._app.commands import app
+from fastroc._app.cli.commands import app
 
 ROOT = Path(fastroc.__file__).parent.parent
 WDBC = pl.read_csv(ROOT / "examples/wdbc.csv")

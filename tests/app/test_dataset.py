@@ -10,7 +10,7 @@ import xlsxwriter
 from scipy import sparse
 
 import fastroc
-from fastroc._app.dataset import open_dataset
+from fastroc._app.files.dataset import open_dataset
 
 CLEAN = "state,größe,b\nill,1.5,10\nwell,0.25,30\nill,2.5,20\nwell,2.0,40\nwell,-1.0,5\n"
 STATES = ["ill", "well", "ill", "well", "well"]

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import fastroc
-from fastroc._app import report_text
-from fastroc._app.dataset import open_dataset
-from fastroc._app.report import render_report
+from fastroc._app.files.dataset import open_dataset
+from fastroc._app.report import text as show
+from fastroc._app.report.document import render_report
 
 WDBC = Path(__file__).parents[2] / "examples" / "wdbc.csv"
 
@@ -121,5 +121,5 @@ def test_bad_options_raise(wdbc, options):
 
 
 def test_grades_include_their_lower_bounds():
-    grades = [report_text.grade(auc) for auc in (1, 0.9, 0.899, 0.7 + 0.1, 0.7, 0.6, 0.5, np.nan)]
+    grades = [show.grade(auc) for auc in (1, 0.9, 0.899, 0.7 + 0.1, 0.7, 0.6, 0.5, np.nan)]
     assert grades == ["Excellent", "Excellent", "Good", "Good", "Fair", "Poor", "Fail", "–"]

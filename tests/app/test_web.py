@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 import fastroc
-from fastroc._app.dataset import open_dataset
-from fastroc._app.web import serve
-from fastroc._app.web_routes import create_app
+from fastroc._app.files.dataset import open_dataset
+from fastroc._app.web.routes import create_app
+from fastroc._app.web.server import serve
 
 from .test_report import WDBC, Page, table
 
@@ -26,7 +26,7 @@ RANGE = {"range": "specificity", "range_from": 0.9, "range_to": 1}
 @contextlib.contextmanager
 def running_server(folder):
     """The process and address of a page whose temporary files go in `folder`."""
-    command = [sys.executable, "-c", "from fastroc._app.web import serve; serve(0, 1)"]
+    command = [sys.executable, "-c", "from fastroc._app.web.server import serve; serve(0, 1)"]
     environment = os.environ | {"TMPDIR": str(folder)}
     root = Path(fastroc.__file__).parents[1]
     with subprocess.Popen(

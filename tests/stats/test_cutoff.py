@@ -8,9 +8,9 @@ from fastroc._engine.blocks import sort_markers, start_threads
 from fastroc._engine.resampling import Resamples
 from fastroc._engine.samplers import Sampler
 from fastroc._input.study import read_marker
-from fastroc._stats.criteria import CRITERIA
-from fastroc._stats.cutoff_search import resampled_cutoffs
-from fastroc._stats.rule import read_rule
+from fastroc._stats.cutoffs.criteria import CRITERIA
+from fastroc._stats.cutoffs.rule import read_rule
+from fastroc._stats.cutoffs.search import resampled_cutoffs
 from tests import reference
 from tests.samples import A, Y, classes, close, each_kind, samples
 

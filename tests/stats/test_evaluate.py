@@ -4,7 +4,7 @@ import pytest
 from scipy import special, stats
 
 import fastroc
-from fastroc._stats.counts import MEASURES
+from fastroc._stats.cutoffs.counts import MEASURES
 from tests.samples import A, Y, close, each_kind, samples
 
 Z = stats.norm.ppf(0.975) * np.array([0, -1, 1])

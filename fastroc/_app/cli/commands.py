@@ -1,0 +1,313 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import fastroc
+from fastroc._app.names import find
+
+from . import flags
+from .destination import Destination, check_output, save
+from .flags import Area, Rule, Run, Source, command, flag
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"fastroc {fastroc.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """ROC analysis of the markers in a data file.
+
+    For example: fastroc screen cohort.csv --outcome diagnosis --positive M
+    """
+
+
+def _analyse(name: str, y: Any, scores: Any, shared: dict[str, Any], **own: Any) -> Any:
+    """Call the API with the options as they were typed, since it checks every value."""
+    return getattr(fastroc, name)(y, scores, **shared, **own)
+
+
+@app.command()
+@command
+def screen(
+    *,
+    source: Source,
+    to: Destination,
+    top: Annotated[int, typer.Option(min=0, help="Rows to print; 0 for all.")] = 30,
+    direction: Annotated[str, flag("higher, lower, or auto to orient each marker.")] = "higher",
+    groups: Annotated[bool, flag("Take each outcome in turn as the cases.", "--groups")] = False,
+    reference: Annotated[str | None, flag("With --groups, the controls' group.")] = None,
+    area: Area,
+    average_precision: Annotated[bool, flag("Add that measure.", "--average-precision")] = False,
+    cutoff: Annotated[str | None, flag("Add cut-offs by a criterion, such as youden.")] = None,
+    rule: Rule,
+    resamples: flags.Resamples = 0,
+    permutations: Annotated[int, flag("Permutations for family-wise p-values.")] = 0,
+    adjust: flags.Adjust = "bh",
+    ci_method: Annotated[str, flag("auto, wald, logit, newcombe or hanley-mcneil.")] = "auto",
+    pvalue_method: flags.PvalueMethod = "auto",
+    confidence_level: flags.Level = 0.95,
+    alternative: flags.Alternative = "two-sided",
+    run: Run,
+) -> None:
+    """Rank every marker by its AUC, with intervals and p-values."""
+    from fastroc._app.files import labels
+
+    from .terminal import screen_text
+
+    if groups and source.positive is not None:
+        raise ValueError("--positive does not apply to --groups; name controls with --reference")
+    if reference is not None and not groups:
+        raise ValueError("--reference applies only with --groups")
+    to.check(source.paths)
+    data, _ = source.read(groups=groups)
+    against = {}
+    if reference is not None:
+        against["reference"] = labels.find_label(reference, labels.names(data.y), "--reference")
+    result = _analyse(
+        "screen_groups" if groups else "screen",
+        data.y,
+        data.X,
+        data.options | against | vars(area) | rule.keywords() | run.keywords(),
+        direction=direction,
+        average_precision=average_precision,
+        cutoff=cutoff,
+        n_resamples=resamples,
+        n_permutations=permutations,
+        adjust=adjust,
+        ci_method=ci_method,
+        pvalue_method=pvalue_method,
+        confidence_level=confidence_level,
+        alternative=alternative,
+    )
+    to.send(result, lambda result: screen_text(result, top))
+
+
+@app.command()
+@command
+def auc(
+    *,
+    source: Source,
+    to: Destination,
+    direction: flags.Direction = "higher",
+    area: Area,
+    resamples: Annotated[
+        int | None, flag("Use a bootstrap of this size. A partial area takes 2,000 by default.")
+    ] = None,
+    ci_method: Annotated[
+        str, flag("auto, wald, logit, newcombe, hanley-mcneil; bootstrap: percentile, bca, basic.")
+    ] = "auto",
+    pvalue_method: flags.PvalueMethod = "auto",
+    confidence_level: flags.Level = 0.95,
+    alternative: flags.Alternative = "two-sided",
+    run: Run,
+) -> None:
+    """One marker's full or partial AUC, with its interval."""
+    to.check(source.paths)
+    own: dict[str, Any]
+    if not resamples and area == Area():
+        name, own = "auc_ci", {"pvalue_method": pvalue_method, "workers": run.workers}
+    elif pvalue_method != "auto":
+        raise ValueError("--pvalue-method does not apply to a bootstrap, which gives no p-value")
+    else:
+        name, own = "bootstrap", vars(area) | run.keywords()
+        own["n_resamples"] = 2000 if resamples is None else resamples
+    data, scores = source.read_one()
+    result = _analyse(
+        name,
+        data.y,
+        scores,
+        data.options | own,
+        direction=direction,
+        ci_method=ci_method,
+        confidence_level=confidence_level,
+        alternative=alternative,
+    )
+    to.send(result)
+
+
+@app.command()
+@command
+def compare(
+    *,
+    source: Source,
+    to: Destination,
+    direction: flags.Direction = "higher",
+    lower: Annotated[
+        list[str] | None, flag("A marker whose low scores indicate a case.", metavar="NAME")
+    ] = None,
+    reference: Annotated[str | None, flag("Compare each marker with this one only.")] = None,
+    margin: Annotated[float, flag("Tolerated loss, with a one-sided --alternative.")] = 0,
+    method: Annotated[str, flag("auto, delong, bootstrap or venkatraman.")] = "auto",
+    statistic: Annotated[str, flag("auc, sensitivity or specificity.")] = "auc",
+    at: Annotated[float | None, flag("For a sensitivity, the specificity; and vice versa.")] = None,
+    area: Area,
+    resamples: flags.Resamples = 2000,
+    adjust: flags.Adjust = "holm",
+    confidence_level: flags.Level = 0.95,
+    alternative: flags.Alternative = "two-sided",
+    run: Run,
+) -> None:
+    """Compare markers that were measured on the same subjects."""
+    from .terminal import comparison_text
+
+    to.check(source.paths)
+    data, _ = source.read()
+    reversed_markers = {find(name, data.markers, "--lower") for name in lower or ()}
+    result = _analyse(
+        "compare",
+        data.y,
+        data.X,
+        data.options | vars(area) | run.keywords(),
+        direction=["lower" if name in reversed_markers else direction for name in data.markers],
+        reference=None if reference is None else find(reference, data.markers, "--reference"),
+        margin=margin,
+        method=method,
+        statistic=statistic,
+        at=at,
+        n_resamples=resamples,
+        adjust=adjust,
+        confidence_level=confidence_level,
+        alternative=alternative,
+    )
+    to.send(result, comparison_text)
+
+
+@app.command()
+@command
+def cutoff(
+    *,
+    source: Source,
+    to: Destination,
+    direction: flags.Direction = "higher",
+    criterion: flags.Criterion = "youden",
+    rule: Rule,
+    resamples: flags.Resamples = 0,
+    ci_method: Annotated[str, flag("auto, wilson or clopper-pearson.")] = "auto",
+    confidence_level: flags.Level = 0.95,
+    run: Run,
+) -> None:
+    """Choose one marker's threshold, and measure how it performs."""
+    from .terminal import cutoff_text
+
+    to.check(source.paths)
+    data, scores = source.read_one()
+    result = _analyse(
+        "cutoff",
+        data.y,
+        scores,
+        data.options | rule.keywords() | run.keywords(),
+        direction=direction,
+        criterion=criterion,
+        n_resamples=resamples,
+        ci_method=ci_method,
+        confidence_level=confidence_level,
+    )
+    to.send(result, cutoff_text)
+
+
+@app.command()
+@command
+def sample_size(
+    *,
+    auc: Annotated[float | None, flag("The AUC that you expect.")] = None,
+    other_auc: Annotated[float | None, flag("Plan a comparison with this AUC.")] = None,
+    correlation: Annotated[
+        tuple[float, float] | None, flag("Of two paired markers.", metavar="CASES CONTROLS")
+    ] = None,
+    null_auc: Annotated[float, flag("The AUC to rule out.")] = 0.5,
+    power: Annotated[float | None, flag("The power to reach; 0.8 by default.")] = None,
+    width: Annotated[float | None, flag("Plan for an interval this wide instead.")] = None,
+    ratio: Annotated[float | None, flag("Controls for each case; 1 by default.")] = None,
+    cases: Annotated[int | None, flag("With --controls, a size that is already fixed.")] = None,
+    controls: Annotated[int | None, flag("See --cases.")] = None,
+    alpha: Annotated[float, flag("The test's level.")] = 0.05,
+    alternative: flags.Alternative = "two-sided",
+    to: Destination,
+) -> None:
+    """Plan a study's size, power or detectable AUC."""
+    to.check()
+    aucs = auc if other_auc is None else (auc, other_auc)
+    aims = {"power": power, "width": width, "ratio": ratio}
+    given: dict[str, Any] = {name: value for name, value in aims.items() if value is not None}
+    plan: Any
+    if cases is None and controls is None and auc is not None:
+        plan, arguments = fastroc.sample_size, [aucs]
+    elif cases is None or controls is None:
+        raise ValueError("give --auc, or both --cases and --controls")
+    elif extra := [name for name in given if name != "power" or auc is not None]:
+        raise ValueError(f"--{extra[0]} follows from the other options; leave it out")
+    elif auc is not None:
+        plan, arguments = fastroc.power, [aucs, cases, controls]
+    else:
+        plan, arguments, given["other_auc"] = fastroc.detectable_auc, [cases, controls], other_auc
+    given |= {"null_auc": null_auc, "alpha": alpha, "alternative": alternative}
+    to.send(plan(*arguments, correlation=correlation, **given))
+
+
+@app.command()
+@command
+def report(
+    *,
+    source: Source,
+    output: Annotated[Path, flag("The HTML file to write.", "--output", "-o")] = Path(
+        "report.html"
+    ),
+    title: Annotated[str | None, flag("By default, the data file's name.")] = None,
+    top: Annotated[int, typer.Option(min=1, help="Markers to show in detail.")] = 5,
+    direction: flags.Direction = "higher",
+    criterion: flags.Criterion = "youden",
+    prevalence: flags.Prevalence = None,
+    resamples: flags.Resamples = 2000,
+    confidence_level: flags.Level = 0.95,
+    run: Run,
+) -> None:
+    """Write the whole analysis, with figures, as one HTML file."""
+    from fastroc._app.report.document import render_report
+
+    check_output(output, source.paths)
+    data, notes = source.read()
+    page = render_report(
+        data,
+        title=title or source.file.name,
+        notes=notes,
+        direction=direction,
+        criterion=criterion,
+        prevalence=prevalence,
+        confidence_level=confidence_level,
+        n_resamples=resamples,
+        top=top,
+        seed=run.seed,
+        workers=run.workers,
+    )
+    save(output, page.encode())
+
+
+@app.command()
+@command
+def serve(
+    *,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
+    max_upload_mb: Annotated[int, typer.Option(min=1, help="Largest file, once unpacked.")] = 200,
+) -> None:
+    """Analyse files in a browser, on this computer."""
+    from fastroc._app.web.server import serve
+
+    serve(port, max_upload_mb)

@@ -1,0 +1,79 @@
+"""Send a result to the terminal or to a file."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from fastroc._app.files.source import STANDARD_INPUT
+
+from .flags import flag
+from .messages import printable, say
+
+_FORMATS = "csv", "tsv", "json", "parquet"
+
+
+@dataclass(frozen=True)
+class Destination:
+    output: Annotated[
+        Path | None, flag("Write a .csv, .tsv, .json or .parquet file.", "--output", "-o")
+    ] = None
+    format: Annotated[
+        str | None, flag("csv, tsv, json or parquet; to standard output without --output.")
+    ] = None
+
+    def check(self, inputs: Sequence[Path] = ()) -> None:
+        """Fail before the work rather than after it."""
+        self._format()
+        if self.output is not None:
+            check_output(self.output, inputs)
+
+    def send(self, result: Any, as_text: Callable[[Any], str] = repr) -> None:
+        if (format := self._format()) is None:
+            typer.echo(printable(as_text(result)))
+            return
+        from fastroc._app.export import to_bytes
+
+        save(self.output, to_bytes(result, format))
+
+    def _format(self) -> Any:
+        if self.format is not None:
+            if self.format.lower() not in _FORMATS:
+                raise ValueError(f"--format is {self.format!r}; use csv, tsv, json or parquet")
+            return self.format.lower()
+        if self.output is None:
+            return None
+        if (suffix := self.output.suffix.lower()[1:]) not in _FORMATS:
+            raise ValueError("--output must end in .csv, .tsv, .json or .parquet, or give --format")
+        return suffix
+
+
+def check_output(output: Path, inputs: Sequence[Path]) -> None:
+    if output.is_dir() or not output.parent.is_dir():
+        raise ValueError(f"--output {output} is not a file in a folder that exists")
+    for path in inputs:
+        # A file that is absent, or input that is no file, cannot be overwritten.
+        with contextlib.suppress(OSError):
+            status = os.fstat(sys.stdin.fileno()) if path == STANDARD_INPUT else path.stat()
+            if os.path.samestat(status, output.stat()):
+                raise ValueError(
+                    f"--output {output} would overwrite the input; choose another name"
+                )
+
+
+def save(output: Path | None, content: bytes) -> None:
+    if output is None or str(output) == "-":
+        typer.echo(content, nl=False)
+        return
+    from fastroc._app.export import write_whole
+
+    try:
+        write_whole(output, content)
+    except OSError as error:
+        raise ValueError(f"cannot write {output}: {error.strerror}") from None
+    say(f"Wrote {output}.")

@@ -1,0 +1,160 @@
+"""Flags that several commands share, each declared once."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from fastroc._app.names import listing
+
+from .messages import one_message, say
+
+if TYPE_CHECKING:
+    from fastroc._app.files.dataset import Selection
+
+
+def flag(help: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=help, metavar=metavar)
+
+
+Direction = Annotated[str, flag("Scores that indicate a case: higher or lower.")]
+Level = Annotated[float, flag("Level of the intervals.")]
+Alternative = Annotated[str, flag("two-sided, greater or less.")]
+Adjust = Annotated[str, flag("Adjustment of p-values: bh, by, holm, bonferroni or none.")]
+Resamples = Annotated[int, flag("Number of bootstrap resamples.")]
+Prevalence = Annotated[float | None, flag("The population's share of cases.")]
+Criterion = Annotated[str, flag("youden, closest, cost, sensitivity, specificity and more.")]
+PvalueMethod = Annotated[str, flag("auto, asymptotic, exact or brunner-munzel.")]
+
+
+@dataclass(frozen=True)
+class Source:
+    file: Annotated[
+        Path, Argument(help="CSV, TSV, their gzip, Excel, Parquet or .h5ad; - for standard input.")
+    ]
+    outcome: Annotated[str, flag("The column of outcomes.", metavar="COLUMN")]
+    positive: Annotated[str | None, flag("The outcome of a case, unless 1 or true.")] = None
+    marker: Annotated[
+        list[str] | None, flag("A marker to use; repeat for more. By default, all.", metavar="NAME")
+    ] = None
+    exclude: Annotated[
+        list[str] | None, flag("A column to leave out; repeat for more.", metavar="NAME")
+    ] = None
+    omit_missing: Annotated[bool, flag("Leave out missing values.", "--omit-missing")] = False
+    cluster: Annotated[str | None, flag("The subject that rows share.", metavar="COLUMN")] = None
+    frequency: Annotated[str | None, flag("Subjects in each row.", metavar="COLUMN")] = None
+    sample_weight: Annotated[str | None, flag("Sampling weights.", metavar="COLUMN")] = None
+    samples: Annotated[Path | None, flag("A sample sheet, for data with markers in rows.")] = None
+    sheet: Annotated[str | None, flag("The Excel sheet. By default, the first.")] = None
+    layer: Annotated[str | None, flag("The .h5ad layer. By default, X.")] = None
+    decimal: Annotated[str | None, flag("The decimal mark, if the file leaves it unclear.")] = None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.file, *([self.samples] if self.samples else [])]
+
+    def read(self, *, groups: bool = False) -> tuple["Selection", list[str]]:
+        """The data to analyse, and notes on how the file was read."""
+        from fastroc._app.files.dataset import open_dataset
+
+        dataset = open_dataset(
+            self.file,
+            samples=self.samples,
+            sheet=self.sheet,
+            decimal=self.decimal,
+            layer=self.layer,
+        )
+        data = dataset.select(
+            self.outcome,
+            self.positive,
+            markers=self.marker or None,
+            exclude=self.exclude or (),
+            cluster=self.cluster,
+            frequency=self.frequency,
+            sample_weight=self.sample_weight,
+            omit_missing=self.omit_missing,
+            groups=groups,
+        )
+        say(f"Read {dataset.n_rows:,} samples ({', '.join(dataset.notes)}).")
+        if data.unused:
+            # Whoever names the markers expects the rest to be left.
+            most = 8 if self.marker else 100
+            say(f"Not used as markers: {listing(data.unused, most)}.")
+        return data, dataset.notes
+
+    def read_one(self) -> tuple["Selection", Any]:
+        """The data, and the scores of their only marker."""
+        data, _ = self.read()
+        if len(data.markers) > 1:
+            raise ValueError(
+                f"choose one of {listing(data.markers)} with --marker, or use `fastroc screen`"
+            )
+        return data, data.column(data.markers[0])
+
+
+@dataclass(frozen=True)
+class Area:
+    fpr_range: Annotated[
+        tuple[float, float] | None, flag("Partial area over 1 - specificity.", metavar="LOW HIGH")
+    ] = None
+    tpr_range: Annotated[
+        tuple[float, float] | None, flag("Partial area over sensitivity.", metavar="LOW HIGH")
+    ] = None
+    scale: Annotated[str, flag("Scale of a partial area: raw, mcclish or mean.")] = "raw"
+
+
+@dataclass(frozen=True)
+class Rule:
+    prevalence: Prevalence = None
+    cost: Annotated[
+        list[str] | None, flag("As in --cost fp=1 --cost fn=5; also tp, tn.", metavar="CELL=NUMBER")
+    ] = None
+    target: Annotated[float | None, flag("Come closest to this value of the criterion.")] = None
+    min_sensitivity: Annotated[float | None, flag("Least sensitivity of a cut-off.")] = None
+    min_specificity: Annotated[float | None, flag("Least specificity of a cut-off.")] = None
+    min_ppv: Annotated[float | None, flag("Least positive predictive value.")] = None
+    min_npv: Annotated[float | None, flag("Least negative predictive value.")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        keywords = dict(vars(self))
+        pairs = [each.partition("=") for each in keywords.pop("cost") or ()]
+        try:
+            return keywords | {"costs": {cell: float(value) for cell, _, value in pairs} or None}
+        except ValueError:
+            raise ValueError("--cost takes a cell and a number, as in --cost fn=5") from None
+
+
+@dataclass(frozen=True)
+class Run:
+    seed: Annotated[int | None, Option(min=0, help="Makes resampling repeatable.")] = None
+    workers: Annotated[int | None, flag("Threads to use. By default, one for each CPU.")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        return {"rng": self.seed, "workers": self.workers}
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of each dataclass parameter as flags, and handle failures."""
+    own = inspect.signature(function).parameters.values()
+    groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @functools.wraps(function)
+    def run(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{member: given.pop(member) for member in members[name]})
+        with one_message():
+            function(**given)
+
+    flat = [
+        each.replace(kind=each.KEYWORD_ONLY)
+        for parameter in own
+        for each in members.get(parameter.name, {parameter.name: parameter}).values()
+    ]
+    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in flat}
+    return run

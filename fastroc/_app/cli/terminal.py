@@ -1,0 +1,71 @@
+"""Lay out the long results for reading."""
+
+from typing import Any
+
+import polars as pl
+
+from fastroc._app.names import listing
+
+_OF_CUTOFF = "threshold", "tp", "fp", "tn", "fn", "prevalence", "pvalue", "out_of_bag", "n_dropped"
+
+
+def screen_text(result: Any, top: int) -> str:
+    """The best markers first, for each group if there are groups. `top=0` shows all."""
+    frame = result.to_polars()
+    groups = frame.partition_by("group") if "group" in frame else [frame]
+    ranked = pl.concat(
+        group.sort(pl.col("auc").fill_nan(-1), descending=True, maintain_order=True)[: top or None]
+        for group in groups
+    )
+    # The heading gives what all rows share.
+    shared = [
+        name
+        for name in ("direction", "n_cases", "n_controls")
+        if name in frame and frame[name].n_unique() == 1
+    ]
+    lines = [*_heading(result), "", *_grid(ranked.drop("se", "log10_pvalue", *shared))]
+    if len(ranked) < len(frame):
+        lines.append(
+            f"Showing {len(ranked):,} of {len(frame):,} rows; use --top 0 or --output for all."
+        )
+    if "status" in frame and (count := (frame["status"] != "ok").sum()):
+        lines.append(f"Rows whose status is not ok: {count:,}.")
+    return "\n".join(lines)
+
+
+def comparison_text(result: Any) -> str:
+    estimates = pl.DataFrame({"marker": result.marker.tolist(), "estimate": result.estimate})
+    lines = [*_heading(result), "", *_grid(estimates), "", *_grid(result.to_polars())]
+    if len(result.marker) > 2:
+        lines += ["", "Test that all are equal:", *_grid(pl.DataFrame([result.joint.to_dict()]))]
+    return "\n".join(lines)
+
+
+def cutoff_text(result: Any) -> str:
+    fields = {k: v for k, v in result.to_dict().items() if k.startswith(_OF_CUTOFF)}
+    lines = [f"{name:<24}{_cell(name, value)}" for name, value in fields.items()]
+    if len(result.ties) > 1:
+        lines.insert(1, f"{'ties':<24}{listing([str(each) for each in result.ties])}")
+    return "\n".join([*_heading(result), "", *lines, "", *_grid(result.to_polars())])
+
+
+def _heading(result: Any) -> list[str]:
+    return repr(result).splitlines()[:2]
+
+
+def _grid(frame: pl.DataFrame) -> list[str]:
+    columns = []
+    for column in frame:
+        if column.name == "status" and (column == "ok").all():
+            continue
+        cells = [column.name, *(_cell(column.name, value) for value in column)]
+        align, width = str.rjust if column.dtype.is_numeric() else str.ljust, max(map(len, cells))
+        columns.append([align(cell, width) for cell in cells])
+    return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+
+
+def _cell(name: str, value: Any) -> str:
+    # A rounded threshold would not give the rates beside it.
+    if not isinstance(value, float) or name.startswith("threshold"):
+        return str(value)
+    return f"{value:.3g}" if name.endswith(("pvalue", "df")) else f"{value:.4f}"

@@ -1,0 +1,1 @@
+"""Read data files as people save them."""

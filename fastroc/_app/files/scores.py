@@ -1,0 +1,141 @@
+"""The markers of a table, in its columns or in its rows."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import numpy as np
+import polars as pl
+
+from fastroc._app.names import fold, listing, refuse_duplicates, tidy
+
+from .numeric import Numbers, read_numbers
+from .table import Table, without
+
+_IDENTIFIER = re.compile(r"(.*[ _.-]|sample|patient|subject)?id", re.IGNORECASE)
+
+
+class Scores(Protocol):
+    @property
+    def names(self) -> list[str]: ...
+
+    def check(self, names: list[str], omit_missing: bool) -> None:
+        """Raise if these markers hold a cell that cannot be used."""
+
+    def subset(self, names: list[str]) -> Any: ...
+
+    def column(self, name: str) -> Any: ...
+
+
+@dataclass(frozen=True)
+class FrameScores:
+    """`place` says where in the file a marker's score for a sample is."""
+
+    numbers: Numbers
+    names: list[str]
+    place: Callable[[str, int], str]
+
+    def check(self, names: list[str], omit_missing: bool) -> None:
+        if faulty := [name for name in names if name in self.numbers.faults]:
+            index, cell = self.numbers.faults[faulty[0]]
+            others = f" (so do {listing(faulty[1:])})" if faulty[1:] else ""
+            mark = ", give --decimal" if re.fullmatch(r"[-\d.,]+", cell) else ""
+            raise ValueError(
+                f"{faulty[0]!r} holds {cell[:80]!r} in {self.place(faulty[0], index)}, which is "
+                f"not a number{others}; correct the cell{mark}, or use --exclude"
+            )
+        if not omit_missing and (absent := np.isnan(self._floats(names))).any():
+            name = names[column := int(absent.any(axis=0).argmax())]
+            place = self.place(name, int(absent[:, column].argmax()))
+            raise missing_values(int(absent.sum()), name, place)
+
+    def _floats(self, names: list[str]) -> Any:
+        frame = self.subset(names)
+        return (frame if set(frame.dtypes) == {pl.Float64} else frame.cast(pl.Float64)).to_numpy()
+
+    def subset(self, names: list[str]) -> pl.DataFrame:
+        frame = self.numbers.frame
+        return frame if names == frame.columns else frame[names]
+
+    def column(self, name: str) -> pl.Series:
+        return self.numbers.frame[name]
+
+
+def missing_values(count: int, name: str, place: str, remedy: str = "") -> ValueError:
+    found = "1 value is missing," if count == 1 else f"{count:,} values are missing, the first"
+    return ValueError(
+        f"{found} for {name!r} in {place}; use --omit-missing to leave such values out{remedy}"
+    )
+
+
+def is_identifier(name: str) -> bool:
+    return _IDENTIFIER.fullmatch(name) is not None
+
+
+def in_columns(table: Table, decimal: str | None) -> FrameScores:
+    frame = without(table.frame, table.unnamed)
+    numbers = read_numbers(table, frame, decimal)
+    names = [
+        column.name
+        for column in numbers.frame.get_columns()
+        if column.null_count() < len(frame) or column.name in numbers.faults
+    ]
+    return FrameScores(numbers, names, lambda _, index: f"row {table.rows[index]:,}")
+
+
+def in_rows(table: Table, sheet: Table, decimal: str | None) -> tuple[FrameScores, list[str]]:
+    """The markers, with samples in the sheet's order, and the columns that are not samples."""
+    first, *headers = table.frame.columns
+    samples = _match_samples(headers, sheet)
+    taken = set(samples)
+    spare = [name for name in headers if name not in taken]
+    numeric = read_numbers(table, table.frame[spare], decimal).frame.columns if spare else []
+    if unmatched := [name for name in numeric if not is_identifier(name)]:
+        raise ValueError(
+            f"the sample sheet has no row for {listing(unmatched)}; add or remove them"
+        )
+    names = [tidy(name or "") for name in table.as_written([first])[first].cast(pl.String)]
+    if "" in names:
+        raise ValueError(f"the marker in row {table.rows[names.index('')]:,} has no name")
+    refuse_duplicates(names, "marker names")
+    row_of = dict(zip(names, table.rows, strict=True))
+    by_sample = read_numbers(table, table.frame[samples], decimal)
+    kinds = set(by_sample.frame.dtypes)
+    if kinds == {pl.Float64} and not by_sample.faults and by_sample.frame.width == len(samples):
+        numbers = replace(by_sample, frame=by_sample.frame.transpose(column_names=names))
+    else:
+        # Faults and exact integers belong to markers, so read the text again that way round.
+        text = table.as_written(samples).cast(pl.String).transpose(column_names=names)
+        numbers = read_numbers(Table(text, sheet.rows, []), text, decimal or by_sample.decimal)
+
+    def place(name: str, index: int) -> str:
+        return f"row {row_of[name]:,}, sample {samples[index]!r}"
+
+    empty = sorted(set(names).difference(numbers.frame.columns))
+    return FrameScores(numbers, numbers.frame.columns, place), [*spare, *empty]
+
+
+def _match_samples(headers: list[str], sheet: Table) -> list[str]:
+    """The header for each row of the sheet, by the sheet's column that matches most of them."""
+    exact, loose = set(headers), {fold(name): name for name in headers}
+
+    def matched(cell: str | None) -> str:
+        name = tidy(cell or "")
+        return name if name in exact else loose.get(fold(name), name)
+
+    columns = ([matched(cell) for cell in column.cast(pl.String)] for column in sheet.frame)
+    samples = max(columns, key=lambda ids: len(exact.intersection(ids)))
+    if exact.isdisjoint(samples):
+        raise ValueError(
+            f"no column of the sample sheet holds the data's sample IDs ({listing(headers)}); "
+            "with --samples, markers are rows and samples are columns"
+        )
+    if "" in samples:
+        raise ValueError(f"row {sheet.rows[samples.index('')]:,} of the sample sheet has no ID")
+    refuse_duplicates(samples, "sample IDs in the sample sheet")
+    if absent := [name for name in samples if name not in exact]:
+        spare = [name for name in headers if name not in samples]
+        also = f", and the sample sheet has no row for {listing(spare)}" if spare else ""
+        raise ValueError(f"the data have no column for {listing(absent)}{also}; match the IDs")
+    return samples

@@ -1,0 +1,1 @@
+"""Sections of text, tables and figures, which the report and the page share."""

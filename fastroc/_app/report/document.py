@@ -1,0 +1,90 @@
+"""A whole analysis as one self-contained HTML file."""
+
+import importlib.metadata
+import platform
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import fastroc
+from fastroc._app.files.dataset import Selection
+
+from . import markers, overview
+from .parts import Section, attempt, render
+from .study import Study, draw_seed
+
+_LIBRARIES = "NumPy", "SciPy", "Numba", "Matplotlib"
+
+
+def render_report(
+    selection: Selection,
+    *,
+    title: str,
+    notes: list[str],
+    direction: Any = "higher",
+    criterion: str = "youden",
+    prevalence: float | None = None,
+    confidence_level: float = 0.95,
+    n_resamples: int = 2000,
+    top: int = 5,
+    seed: int | None = None,
+    workers: int | None = None,
+    **cutoff_options: Any,
+) -> str:
+    """Screen every selected marker, and detail the `top` ones by AUC.
+
+    `cutoff_options` are the costs and constraints of `fastroc.cutoff`. Without a `seed`, one is
+    drawn, and the report states it.
+    """
+    study = Study(
+        selection=selection,
+        seed=draw_seed() if seed is None else seed,
+        direction=direction,
+        confidence_level=confidence_level,
+        n_resamples=n_resamples,
+        top=top,
+        workers=workers,
+        rule={"criterion": criterion, "prevalence": prevalence, **cutoff_options},
+    )
+    return render_study(study, title, notes)
+
+
+def render_study(study: Study, title: str, notes: list[str], credit: str = "") -> str:
+    _check_rule(**study.rule)
+    sections = [overview.subjects(study), overview.screening(study)]
+    if len(study.leaders) > 1:
+        sections.append(attempt("Comparisons", partial(overview.comparison, study)))
+    for name in study.leaders:
+        sections += [
+            attempt(f"ROC curve of {name}", partial(markers.curve, study, name)),
+            attempt(f"Cut-off for {name}", partial(markers.cut, study, name)),
+        ]
+    caveat = overview.leaders_caveat(study)
+    return render(
+        "report.html",
+        title=title,
+        notes=notes,
+        credit=credit,
+        sections=sections,
+        methods=" ".join([methods_paragraph(sections, study.seed), *caveat]),
+    )
+
+
+def methods_paragraph(sections: Iterable[Section], seed: int | None) -> str:
+    methods = dict.fromkeys(method for section in sections for method in section.methods)
+    libraries = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in _LIBRARIES)
+    software = (
+        f"Computed with fastroc {fastroc.__version__} "
+        f"(Python {platform.python_version()}, {libraries})"
+    )
+    seeded = "" if seed is None else f" and the random seed {seed}"
+    return " ".join(f"{sentence}." for sentence in [*methods, software + seeded])
+
+
+def _check_rule(criterion: str = "youden", **options: Any) -> None:
+    """Raise for a bad rule now, or it would be shown as every marker's own failure."""
+    # Unlike `cutoff`, a screen does not raise when no threshold qualifies.
+    try:
+        fastroc.screen([0, 0, 1, 1], [[0], [2], [1], [3]], cutoff=criterion, **options)
+    except ValueError as error:
+        raise ValueError(str(error).replace("`cutoff`", "`criterion`")) from None

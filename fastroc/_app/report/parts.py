@@ -1,0 +1,131 @@
+"""What the report and the page both show: sections of text, tables and figures."""
+
+import base64
+import functools
+import io
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import jinja2
+from matplotlib.figure import Figure
+
+import fastroc
+from fastroc._app.export import to_bytes
+
+MOST_ROWS = 100
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "png": "image/png",
+    "svg": "image/svg+xml",
+    "pdf": "application/pdf",
+    "html": "text/html",
+}
+# Matplotlib's font and text caches are shared between figures.
+_DRAWING = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table of text, cut to `MOST_ROWS` of `n_rows`. Its download is the whole `result`."""
+
+    caption: str
+    columns: dict[str, Sequence[str]]
+    result: Any = None
+    n_rows: int = 0
+    formats = ("csv",)
+
+    @property
+    def filled(self) -> dict[str, Sequence[str]]:
+        return {heading: cells for heading, cells in self.columns.items() if any(cells)}
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return list(zip(*self.filled.values(), strict=True))
+
+    def to_bytes(self, _: str) -> bytes:
+        return to_bytes(self.result, "csv")
+
+
+@dataclass(frozen=True)
+class Picture:
+    """The arguments of `fastroc.plot`, drawn when a format is asked for."""
+
+    caption: str
+    results: Any
+    kind: Any
+    options: dict[str, Any] = field(default_factory=dict)
+    formats = ("png", "svg", "pdf")
+
+    def to_bytes(self, extension: str, dpi: int = 300) -> bytes:
+        with _DRAWING:
+            figure, file = Figure(figsize=(5.4, 4.8), layout="constrained"), io.BytesIO()
+            fastroc.plot(self.results, self.kind, ax=figure.add_subplot(), **self.options)
+            figure.savefig(file, format=extension, dpi=dpi)
+        return file.getvalue()
+
+
+@dataclass(frozen=True)
+class Document:
+    """A finished HTML file, offered for download."""
+
+    caption: str
+    html: str
+    formats = ("html",)
+
+    def to_bytes(self, _: str) -> bytes:
+        return self.html.encode()
+
+
+Part = Grid | Picture | Document
+
+
+@dataclass(frozen=True)
+class Section:
+    """`methods` are the results' own accounts of how they were computed."""
+
+    title: str
+    text: Sequence[str] = ()
+    grids: Sequence[Grid] = ()
+    pictures: Sequence[Picture] = ()
+    methods: Sequence[str] = ()
+    document: Document | None = None
+    error: str = ""
+
+
+def attempt(title: str, build: Callable[[], Section]) -> Section:
+    """One marker's failure must not cost the reader the others."""
+    try:
+        return build()
+    except ValueError as error:
+        return Section(title, error=str(error))
+
+
+def media_type(extension: str) -> str:
+    return _MEDIA_TYPES[extension]
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment().get_template(template).render(context)
+
+
+def _data_uri(part: Part) -> str:
+    extension = part.formats[0]
+    content = part.to_bytes("png", 150) if isinstance(part, Picture) else part.to_bytes(extension)
+    return f"data:{media_type(extension)};base64,{base64.b64encode(content).decode()}"
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(
+            [jinja2.PackageLoader("fastroc._app", folder) for folder in ("templates", "static")]
+        ),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["data_uri"] = _data_uri
+    return environment

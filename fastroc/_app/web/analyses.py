@@ -1,0 +1,83 @@
+"""Run the analysis that a form asks for."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import fastroc
+from fastroc._app.report import markers, overview
+from fastroc._app.report import text as show
+from fastroc._app.report.document import render_study
+from fastroc._app.report.parts import Document, Grid, Picture, Section, attempt
+from fastroc._app.report.study import Study
+
+from .form import Form, read_statistic
+from .store import Upload
+
+
+def analyse(form: Form, study: Study, upload: Upload) -> list[Section]:
+    def each(build: Callable[..., Section], **keywords: Any) -> list[Section]:
+        sections = [
+            attempt(name, partial(build, study, name, **keywords)) for name in study.leaders
+        ]
+        caveat = overview.leaders_caveat(study)
+        return [Section("", caveat), *sections] if caveat else sections
+
+    match form.text("analysis"):
+        case "screen":
+            return [overview.subjects(study), overview.screening(study)]
+        case "curves":
+            return each(markers.curve, simultaneous=form.text("band") != "pointwise")
+        case "bootstrap":
+            return each(markers.resampled, **read_statistic(form, study))
+        case "compare":
+            test = form.texts("method") | read_statistic(form, study)
+            if form.text("reference"):
+                test["reference"] = 0
+            if form.text("margin"):
+                test |= {"margin": form.number("margin"), "alternative": "greater"}
+            return [overview.comparison(study, **test)]
+        case "cutoff":
+            return each(markers.cut, **form.numbers("threshold"))
+        case "smooth":
+            return each(markers.smoothed, **form.texts("model", "transform"))
+        case "best":
+            return [overview.best_marker(study)]
+        case "report":
+            html = render_study(study, upload.name, upload.notes, upload.credit)
+            text = "The report is one file that opens in any browser, and prints to PDF from there."
+            return [Section("Report", [text], document=Document("Report", html))]
+    raise ValueError("choose an analysis")
+
+
+def plan_study(form: Form) -> Section:
+    goal, keywords = form.text("goal", "size"), form.numbers("alpha")
+    if form.text("correlation"):
+        keywords["correlation"] = (form.number("correlation"),) * 2
+    if goal in ("power", "detectable"):
+        keywords |= {name: form.integer(name) for name in ("n_cases", "n_controls")}
+    if goal == "detectable":
+        plan = fastroc.detectable_auc(**keywords, **form.numbers("null_auc", "other_auc", "power"))
+    else:
+        first, other = form.number("auc"), form.numbers("other_auc").get("other_auc")
+        keywords |= {"auc": first, **form.numbers("null_auc")}
+        if other is not None:
+            keywords["auc"] = first, other
+        if goal == "width":
+            keywords["width"] = form.number("width")
+        solve = fastroc.power if goal == "power" else fastroc.sample_size
+        plan = solve(**keywords, **form.numbers("power", "ratio"))
+    aucs = plan.auc if isinstance(plan.auc, tuple) else (plan.auc,)
+    cells = {
+        "Cases": show.count(plan.n_cases),
+        "Controls": show.count(plan.n_controls),
+        "AUC": " against ".join(map(show.decimal, aucs)),
+        "Power": show.decimal(plan.power),
+        "Interval width": show.decimal(plan.width) if plan.width else "",
+    }
+    return Section(
+        "Study plan",
+        grids=[Grid("Plan", {heading: [cell] for heading, cell in cells.items()}, plan)],
+        pictures=[Picture("Power by number of cases", plan, "power")],
+        methods=[plan.method],
+    )

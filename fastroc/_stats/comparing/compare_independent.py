@@ -1,0 +1,152 @@
+"""Compare markers that were measured on separate samples."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, Unpack, cast
+
+import numpy as np
+
+from fastroc._engine.blocks import sort_markers, start_threads
+from fastroc._engine.deviations import satterthwaite
+from fastroc._engine.precision import design_cells, measure_precision
+from fastroc._engine.resampling import Resamples
+from fastroc._engine.samplers import sample_one_marker
+from fastroc._engine.sorted_block import SortedBlock
+from fastroc._input.markers import as_names
+from fastroc._input.options import Alternative, Data, Options, Seed, check_size, generator
+from fastroc._input.statistic import Range, Scale, StatisticName, read_statistic
+from fastroc._input.study import Study, read_marker
+from fastroc._kernels.jit import Array
+from fastroc._stats.bootstrap_limits import bootstrap_df
+from fastroc._stats.result import describe
+
+from . import venkatraman
+from .comparison import Adjustment, Comparison, Method, Plan, read_plan
+from .contrasts import Estimates
+
+
+def compare_independent(
+    samples: Sequence[tuple[Data, Data]] | Mapping[Hashable, tuple[Data, Data]],
+    /,
+    statistic: StatisticName = "auc",
+    *,
+    at: float | None = None,
+    fpr_range: Range = None,
+    tpr_range: Range = None,
+    scale: Scale = "raw",
+    method: Method = "auto",
+    reference: Hashable = None,
+    margin: float = 0,
+    adjust: Adjustment = "holm",
+    n_resamples: int = 2000,
+    confidence_level: float = 0.95,
+    alternative: Alternative = "two-sided",
+    rng: Seed = None,
+    **options: Unpack[Options],
+) -> Comparison:
+    """Like `compare`, for a list or a dict of (y, x) samples of different subjects.
+
+    `frequency`, `sample_weight` and `cluster` take a list with an entry, or None, for each sample.
+    So may `direction` and `pos_label`. Under "delong", pairs use pROC's Welch t.
+    """
+    wanted = read_statistic(statistic, fpr_range, tpr_range, scale, at)
+    names, studies = _read_samples(samples, options)
+    plan = read_plan(
+        "samples",
+        names,
+        wanted,
+        method,
+        reference,
+        margin,
+        adjust,
+        n_resamples,
+        confidence_level,
+        alternative,
+    )
+    blocks = [sort_markers(study, start_threads(study)) for study in studies]
+    raw = np.array([block.estimate(wanted)[0, 0] for block in blocks])
+    fields = (_permute if plan.method == "venkatraman" else _contrast)(
+        plan, blocks, raw, generator(rng)
+    )
+
+    abouts = [describe(study, plan.describe("Independent")) for study in studies]
+    about: dict[str, Any] = {name: as_names(each[name] for each in abouts) for name in abouts[0]}
+    shared: dict[str, Any] = {
+        name: values[0] for name, values in about.items() if (values == values[0]).all()
+    }
+    counts = {name: about[name].astype(np.int64) for name in ("n_cases", "n_controls")}
+    totals = {"method": max(about["method"], key=len), "n_omitted": sum(about["n_omitted"])}
+    return Comparison(**(about | shared | counts | totals), **fields)
+
+
+def _read_samples(samples: Any, options: Options) -> tuple[Array, list[Study]]:
+    pairs = list(samples.values()) if isinstance(samples, Mapping) else samples
+    if not isinstance(pairs, list | tuple) or not all(
+        isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs
+    ):
+        raise TypeError("`samples` must be a list or a dict of (y, x) pairs")
+    names = as_names(samples) if isinstance(samples, Mapping) else np.arange(len(pairs))
+    check_size(3 * len(pairs) ** 3, f"comparing {len(pairs):,} samples", "pass fewer")
+    each: list[dict[str, Any]] = [dict(options) for _ in pairs]
+    for name, value in cast(Mapping[str, Any], options).items():
+        per_row = name in ("frequency", "sample_weight", "cluster") and value is not None
+        if per_row or isinstance(value, list | tuple | Mapping):
+            entries = [value.get(key) for key in names] if isinstance(value, Mapping) else value
+            if not hasattr(entries, "__len__") or len(entries) != len(pairs):
+                raise ValueError(
+                    f"`{name}` needs an entry for each of the {len(pairs)} samples; pass a list"
+                )
+            for own, entry in zip(each, entries, strict=True):
+                own[name] = entry
+    studies = []
+    for label, (y, x), own in zip(names.tolist(), pairs, each, strict=True):
+        try:
+            studies.append(read_marker(y, x, cast(Options, own)))
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"in sample {label!r}: {error}") from None
+    return names, studies
+
+
+def _contrast(
+    plan: Plan, blocks: list[SortedBlock], raw: Array, rng: np.random.Generator
+) -> dict[str, Any]:
+    """Each part of each sample's variance is a stratum of its own."""
+    variances, dfs, sizes, totals = [], [], [], []
+    for block in blocks:
+        precision = measure_precision(block, design_cells(block.cohort))
+        parts, df = precision.parts[0], precision.parts_df[0]
+        if plan.method == "bootstrap" and not np.isnan(parts).any():
+            sampler, ranking = sample_one_marker(block, plan.statistic, stratified=True)
+            drawn = Resamples(sampler, plan.n_resamples, rng, block.threads)
+            replicates = drawn.replicates(ranking, plan.statistic)[0].ravel()
+            parts = np.var(replicates - replicates[0], ddof=1, keepdims=True)
+            df = bootstrap_df(plan.statistic, precision.sizes[0])
+            # The samples' few subjects in range skew their errors, which pooling does not cure.
+            df = df / (1 if plan.statistic.is_full_area else 2)
+        variances.append(parts)
+        dfs.append(np.maximum(df, 1))
+        sizes.append(precision.smaller[0])
+        totals.append(precision.sizes[0].sum())
+
+    owners = np.repeat(np.arange(len(blocks)), list(map(len, variances)))
+    values = np.zeros((len(blocks), len(owners)))
+    values[owners, np.arange(len(owners))] = np.sqrt(np.concatenate(variances))
+    errors = values, tuple(slice(at, at + 1) for at in range(len(owners))), np.concatenate(dfs)
+    estimates = Estimates(
+        plan.statistic, raw, np.array(sizes), errors, plan.second[-1], blocks[0].threads
+    )
+    if plan.method != "delong":
+        return plan.test(estimates)
+    pairs = np.column_stack([plan.first, plan.second])
+    whole = np.array([parts.sum() for parts in variances])
+    return plan.test(estimates, satterthwaite(whole[pairs], np.array(totals)[pairs] - 1))
+
+
+def _permute(
+    plan: Plan, blocks: list[SortedBlock], raw: Array, rng: np.random.Generator
+) -> dict[str, Any]:
+    for block in blocks:
+        venkatraman.check_permutable(block.cohort)
+    samples = [
+        venkatraman.as_sample(venkatraman.tie_groups(block)[0], block.cohort) for block in blocks
+    ]
+    return venkatraman.permutation_fields(plan, samples, raw, False, rng, blocks[0].threads)

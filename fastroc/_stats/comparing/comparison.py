@@ -1,0 +1,180 @@
+"""What paired and independent comparisons share: their options and their result."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from fastroc._input.options import Confidence, check_size, choice, listing, number, resamples
+from fastroc._input.statistic import Statistic
+from fastroc._kernels.jit import Array
+from fastroc._stats.adjust import ADJUSTMENTS, adjusted
+from fastroc._stats.result import Result, Table, record
+
+from .contrasts import Estimates, Joint, joint_test, pair_tests
+
+Method: TypeAlias = Literal["auto", "delong", "bootstrap", "venkatraman"]
+Adjustment: TypeAlias = Literal["bh", "by", "holm", "bonferroni", "none"]
+
+_METHODS = {
+    "auto": "DeLong's covariance with t and F reference distributions",
+    "delong": "DeLong's large-sample test",
+    "bootstrap": "the covariance of {:,} stratified bootstrap resamples",
+    "venkatraman": "Venkatraman's test with {:,} permutations",
+}
+
+
+@record
+class Pairs(Table):
+    """A row for each pair. `df` is infinite for a z test. `status` says why a number is NaN."""
+
+    first: Array
+    second: Array
+    difference: Array
+    se: Array
+    low: Array
+    high: Array
+    statistic: Array
+    df: Array
+    pvalue: Array
+    adjusted_pvalue: Array
+    status: Array
+
+
+@record
+class Comparison(Result):
+    """`pvalue` is the pair's if there is only one, and otherwise the joint test's."""
+
+    marker: Array
+    estimate: Array
+    pairs: Pairs
+    joint: Joint
+    pvalue: float
+    margin: float
+    confidence_level: float
+    alternative: str
+
+    def to_pandas(self) -> Any:
+        """The table of pairs."""
+        return self.pairs.to_pandas()
+
+    def to_polars(self) -> Any:
+        """The table of pairs."""
+        return self.pairs.to_polars()
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The checked options of a comparison, and the indexes of its pairs."""
+
+    names: Array
+    first: Array
+    second: Array
+    statistic: Statistic
+    method: str
+    margin: float
+    adjust: str
+    n_resamples: int
+    confidence: Confidence
+
+    def describe(self, design: str) -> str:
+        subject = "ROC curves" if self.method == "venkatraman" else self.statistic
+        parts = [
+            f"{design} comparison of {subject} by {_METHODS[self.method].format(self.n_resamples)}"
+        ]
+        if self.method != "venkatraman":
+            parts.append(f"{self.confidence}s")
+        if self.confidence.side:
+            parts.append(f"alternative {self.confidence.alternative}, margin {self.margin:g}")
+        if len(self.first) > 1:
+            parts.append(f"{ADJUSTMENTS[self.adjust]} adjustment")
+        return "; ".join(parts)
+
+    def test(self, estimates: Estimates, df: Any = None) -> dict[str, Any]:
+        """The fields of a `Comparison`. Pairs use `df`, if given, for a large-sample test."""
+        columns = pair_tests(estimates, self.first, self.second, self.confidence, self.margin, df)
+        joint = joint_test(estimates, small_sample=df is None)
+        return self.fields(self.statistic.scaled(estimates.raw), columns, joint)
+
+    def fields(self, estimate: Array, columns: dict[str, Array], joint: Joint) -> dict[str, Any]:
+        pairs = Pairs(
+            first=self.names[self.first],
+            second=self.names[self.second],
+            adjusted_pvalue=adjusted(columns["pvalue"], self.adjust),
+            **columns,
+        )
+        return {
+            "marker": self.names,
+            "estimate": estimate,
+            "pairs": pairs,
+            "joint": joint,
+            "pvalue": float(pairs.pvalue[0]) if len(self.first) == 1 else joint.pvalue,
+            "margin": self.margin,
+            **self.confidence.fields(),
+        }
+
+
+def read_plan(
+    argument: str,
+    names: Array,
+    statistic: Statistic,
+    method: object,
+    reference: Hashable,
+    margin: object,
+    adjust: object,
+    n_resamples: object,
+    confidence_level: object,
+    alternative: object,
+) -> Plan:
+    confidence = Confidence.read(confidence_level, alternative)
+    method = choice("method", method, _METHODS)
+    if statistic.size > 1:
+        raise ValueError(f"`at` has {statistic.size} points; compare at one point at a time")
+    if not statistic.is_full_area:
+        if method not in ("auto", "bootstrap"):
+            raise ValueError(
+                f"`method` is {method!r}, which cannot compare {statistic}; use 'bootstrap'"
+            )
+        method = "bootstrap"
+    margin = number("margin", margin)
+    if margin < 0:
+        raise ValueError(f"`margin` is {margin}; pass the size of the tolerated loss, 0 or more")
+    if margin and not confidence.side:
+        raise ValueError(
+            "`margin` needs a one-sided test; set `alternative` to 'greater' or 'less'"
+        )
+    if method == "venkatraman" and confidence.side:
+        raise ValueError(
+            "Venkatraman's test has no direction; leave out `alternative` and `margin`"
+        )
+    first, second = _read_pairs(argument, names, reference)
+    adjust, count = choice("adjust", adjust, ADJUSTMENTS), resamples("n_resamples", n_resamples)
+    if method == "bootstrap":
+        check_size(len(names) * count, "the replicates", "lower `n_resamples`")
+    return Plan(names, first, second, statistic, method, margin, adjust, count, confidence)
+
+
+def _read_pairs(argument: str, names: Array, reference: Hashable) -> tuple[Array, Array]:
+    count = len(names)
+    if count < 2:
+        raise ValueError(
+            f"`{argument}` holds {count} marker{'s' * (count != 1)}; pass at least two to compare"
+        )
+    if reference is None:
+        check_size(
+            12 * count * (count - 1),
+            f"all pairs of {count:,} markers",
+            "set `reference`, or pass fewer",
+        )
+        first, second = np.triu_indices(count, 1)
+        return first, second
+    matches = [index for index, name in enumerate(names.tolist()) if name == reference]
+    if not matches and isinstance(reference, int | np.integer) and -count <= reference < count:
+        matches = [int(reference) % count]
+    if len(matches) != 1:
+        raise ValueError(
+            f"`reference` is {reference!r}, which names {len(matches)} of the markers "
+            f"({listing(names)}); pass one marker's name or position"
+        )
+    return np.delete(np.arange(count), matches[0]), np.full(count - 1, matches[0])

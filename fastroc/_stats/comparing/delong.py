@@ -1,0 +1,47 @@
+"""The covariance of several markers' AUCs on the same subjects."""
+
+from typing import Unpack
+
+import numpy as np
+
+from fastroc._engine.blocks import start_threads
+from fastroc._engine.deviations import all_deviations, products
+from fastroc._input.options import Data, Options, check_size
+from fastroc._input.study import read_study
+from fastroc._kernels.jit import Array
+from fastroc._stats.auc_ci import TOO_FEW
+from fastroc._stats.result import OK, Result, Table, describe, record
+
+
+@record
+class Delong(Result, Table):
+    """`covariance` is markers × markers. `case_covariance` is the part of it due to the cases."""
+
+    _not_columns = ("covariance", "case_covariance")
+
+    marker: Array
+    auc: Array
+    se: Array
+    covariance: Array
+    case_covariance: Array | None
+    status: str
+
+
+def delong(y: Data, X: Data, /, **options: Unpack[Options]) -> Delong:
+    """The AUCs of samples × markers `X` and their covariance, by DeLong's method."""
+    study = read_study(y, X, options)
+    check_size(3 * len(study.markers) ** 2, "the covariance", "pass fewer markers, or use `screen`")
+    study = study.complete_rows()
+    threads = start_threads(study)
+    deviations = all_deviations(study, threads)
+    parts = products(deviations.values, deviations.strata, threads)
+    covariance = parts.sum(axis=0)
+    return Delong(
+        **describe(study, "AUCs with DeLong's covariance"),
+        marker=study.markers.names,
+        auc=deviations.auc,
+        se=np.sqrt(np.diag(covariance)),
+        covariance=covariance,
+        case_covariance=parts[0] if study.cohort.cluster is None else None,
+        status=TOO_FEW if np.isnan(covariance[0, 0]) else OK,
+    )

@@ -1,0 +1,130 @@
+"""Choose a threshold for one marker."""
+
+import math
+from statistics import NormalDist
+from typing import Any, Unpack
+
+import numpy as np
+
+from fastroc._engine.blocks import sort_markers, start_threads
+from fastroc._engine.sorted_block import SortedBlock
+from fastroc._input.options import Confidence, Data, Seed, plain, resamples
+from fastroc._input.study import read_marker
+from fastroc._kernels.jit import Array
+from fastroc._stats.bootstrap_limits import percentile_points
+from fastroc._stats.result import record
+
+from .counts import Counts
+from .criteria import chi_squared
+from .evaluate import Evaluation, ProportionMethod, evaluation_fields
+from .rule import CriterionName, CutoffOptions, Rule, read_rule
+from .search import resampled_cutoffs, subject_weight
+
+
+@record
+class Cutoff(Evaluation):
+    """`ties` holds every optimal threshold, ascending; `threshold` is the most sensitive of them.
+
+    The measures are apparent ones, and so optimistic. With resamples, the out-of-bag rates are
+    not, and `n_dropped` counts resamples in which no threshold qualified. `pvalue` is for the
+    criterion "chi_squared", and allows for the search.
+    """
+
+    _not_columns = ("ties",)
+
+    criterion: str
+    ties: Array
+    pvalue: float | None = None
+    threshold_low: Any = None
+    threshold_high: Any = None
+    out_of_bag_sensitivity: float | None = None
+    out_of_bag_specificity: float | None = None
+    n_resamples: int | None = None
+    n_dropped: int | None = None
+
+
+def cutoff(
+    y: Data,
+    x: Data,
+    /,
+    criterion: CriterionName = "youden",
+    *,
+    n_resamples: int = 0,
+    ci_method: ProportionMethod = "auto",
+    confidence_level: float = 0.95,
+    rng: Seed = None,
+    **options: Unpack[CutoffOptions],
+) -> Cutoff:
+    """The observed score that is best by a criterion, with the 2 × 2 table that it gives.
+
+    `criterion` is a name, or a function of the arrays (tp, fp, tn, fn) to maximise. `CutoffOptions`
+    lists the prevalence, costs and constraints. If no threshold meets those, the error gives the
+    nearest. `n_resamples` repeats the choice in bootstrap resamples.
+    """
+    rule, shared = read_rule("" if criterion is None else criterion, "criterion", options)
+    assert rule is not None
+    confidence = Confidence.read(confidence_level)
+    count = resamples("n_resamples", n_resamples, optional=True)
+    study = read_marker(y, x, shared)
+    rule.check(study.cohort)
+    block = sort_markers(study, start_threads(study))
+    tp, fp = block.curves[0]
+    whole = study.cohort.sample_weight is None
+    points = np.flatnonzero(rule.optimal(tp, fp, subject_weight(study.cohort), exactly=whole))
+    if not len(points):
+        raise _no_threshold(block, rule)
+    ties, title = block.thresholds(0, points), f"Cut-off by {rule}"
+    fields: dict[str, Any] = {}
+    if rule.name == "chi_squared":
+        fields["pvalue"] = _searched_pvalue(tp, fp, points[-1])
+    if count:
+        fields |= _resampled_fields(block, rule, count, confidence, rng)
+        title += f", chosen again in {count:,} stratified bootstrap resamples"
+    fields |= evaluation_fields(study, ties[-1], rule.prevalence, ci_method, confidence, title)
+    return Cutoff(
+        **fields, criterion=rule.name, ties=ties[::-1].copy() if study.signs[0] < 0 else ties
+    )
+
+
+def _no_threshold(block: SortedBlock, rule: Rule) -> ValueError:
+    if rule.least:
+        point, values = rule.nearest(*block.curves[0])
+        if any(not values[name] >= least for name, least in rule.least.items()):
+            asked = ", ".join(f"min_{name}={least:g}" for name, least in rule.least.items())
+            attained = ", ".join(f"{name} {value:.4g}" for name, value in values.items())
+            nearest = plain(block.thresholds(0, np.array([point]))[0])
+            return ValueError(
+                f"no threshold meets {asked}; the nearest attainable is {attained}, at threshold "
+                f"{nearest!r}, so relax the constraints"
+            )
+    return ValueError(f"no threshold has a defined value of the {rule}; use another criterion")
+
+
+def _searched_pvalue(tp: Array, fp: Array, point: int) -> float:
+    """Miller and Siegmund's (1982) p-value for the largest χ², or Bonferroni's if that is less."""
+    z, normal = math.sqrt(chi_squared(Counts(tp[point], fp[point], tp[-1], fp[-1]))), NormalDist()
+    single, total = math.erfc(z / math.sqrt(2)), tp[-1] + fp[-1]
+    first, last = tp[1] + fp[1], tp[-2] + fp[-2]
+    span = math.log(last * (total - first) / (first * (total - last)))
+    searched = normal.pdf(z) * ((z - 1 / z) * span + 4 / z) if z > 1 else 1.0
+    return min(max(searched, single), single * (len(tp) - 2), 1.0)
+
+
+def _resampled_fields(
+    block: SortedBlock, rule: Rule, count: int, confidence: Confidence, rng: Seed
+) -> dict[str, Any]:
+    points, rates = resampled_cutoffs(block, rule, count, rng)
+    points, limits = points[points >= 0], [np.nan, np.nan]
+    if len(points):
+        ends = block.thresholds(0, percentile_points(points, confidence))
+        limits = ends[:: int(block.signs[0])].tolist()
+    with np.errstate(invalid="ignore"):
+        means = (np.nansum(rates, axis=1) / np.count_nonzero(rates == rates, axis=1)).tolist()
+    return {
+        "threshold_low": limits[0],
+        "threshold_high": limits[1],
+        "out_of_bag_sensitivity": means[0],
+        "out_of_bag_specificity": means[1],
+        "n_resamples": count,
+        "n_dropped": count - len(points),
+    }

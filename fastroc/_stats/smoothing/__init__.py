@@ -1,0 +1,1 @@
+"""Smooth curves: `smooth`, and a module for each of its models."""

@@ -1,0 +1,98 @@
+"""What the smooth models are fitted to, and what they hand back."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from fastroc._engine.sorted_block import SortedBlock
+from fastroc._input.options import Confidence
+from fastroc._input.statistic import Statistic
+from fastroc._kernels.jit import Array
+
+Fields: TypeAlias = dict[str, Any]
+
+
+class NoFit(Exception):
+    """The data do not determine the model. The message becomes the result's status."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One sorted marker, and what is asked of its curve."""
+
+    block: SortedBlock
+    area: Statistic
+    confidence: Confidence
+
+    @property
+    def sign(self) -> float:
+        return float(self.block.signs[0])
+
+    @property
+    def sizes(self) -> Array:
+        return np.asarray(self.block.curves.totals[0])
+
+    def counts(self, points: Array | slice = slice(None)) -> Array:
+        """Rows of cases and controls between some points of the curve."""
+        return np.array([np.diff(totals[points]) for totals in self.block.curves[0]], np.float64)
+
+    def pooled(self, most: int) -> Array:
+        """Points that cut the curve into `most` or fewer parts, of like length along both axes."""
+        length = len(self.block.curves[0][0])
+        if length <= most + 1:
+            return np.arange(length)
+        return np.unique(self.nearest(np.linspace(0, 1, most + 1), 0.5 / self.sizes))
+
+    def nearest(self, targets: Array, weights: Array) -> Array:
+        """The first points at which a weighted sum of the two counts reaches each target."""
+        tp, fp = self.block.curves[0]
+        low, high = np.zeros(len(targets), np.intp), np.full(len(targets), len(tp) - 1)
+        # Bisection spares a pass over a long curve. The slack absorbs rounding in the sum.
+        for _ in range(len(tp).bit_length()):
+            middle = (low + high) // 2
+            met = weights[0] * tp[middle] + weights[1] * fp[middle] >= targets * (1 - 1e-14)
+            low = np.where(met, low, np.minimum(middle + 1, high))
+            high = np.where(met, middle, high)
+        return high
+
+    def scores(self, model: str) -> Array:
+        """The distinct scores from the most suspicious, for a model that computes with them."""
+        found = "categories or numbers that float64 cannot hold"
+        if not self.block.scores.levels:
+            scores = self.block.thresholds(0)[1:]
+            if max(abs(scores[0]), abs(scores[-1])) < 1e150:
+                return scores
+            found = "scores that are infinite or too large to square"
+        raise ValueError(
+            f"`x` holds {found}, which model={model!r} cannot use; "
+            "use 'semiparametric' or 'hull', which need only ranks"
+        )
+
+    def observed(self, point: int, strict: int, lenient: int) -> Fields:
+        """The fields for a cut-off and its limits, from points of the curve."""
+        points = np.clip([point, strict, lenient], 1, len(self.block.curves[0][0]) - 1)
+        threshold, *limits = self.block.thresholds(0, points).tolist()
+        return cutoff_fields(threshold, *limits[:: int(self.sign)])
+
+
+def cutoff_fields(threshold: Any, low: Any, high: Any) -> Fields:
+    return {"threshold": threshold, "threshold_low": low, "threshold_high": high}
+
+
+def mean_and_variance(values: Array, counts: Array) -> tuple[float, float]:
+    size = counts.sum()
+    mean = np.einsum("i,i", values, counts) / size
+    deviations = values - mean
+    return float(mean), float(np.einsum("i,i,i", deviations, deviations, counts) / (size - 1))
+
+
+def spread_on_grid(positions: Array, counts: Array, size: int) -> Array:
+    """Each row of counts, shared between the two integers around each position."""
+    below = positions.astype(np.intp)
+    fraction, grid = positions - below, np.empty((len(counts), size))
+    for row, weights in zip(grid, counts, strict=True):
+        upper = np.bincount(below, weights * fraction, size)
+        row[:] = np.bincount(below, weights, size) - upper
+        row[1:] += upper[:-1]
+    return np.maximum(grid, 0)
