@@ -11,29 +11,23 @@ from fastroc._kernels.gather import gather
 from fastroc._kernels.jit import Array
 
 from .curves import Curves
-from .threads import Threads
+from .threads import LONG, Threads
 
-# A marker with more rows than this is split among threads, and merged in pieces.
-LONG = 2**17
+# A long marker is merged in pieces of this many keys.
 _PIECE = 2**16
 
 
 def gather_keys(scores: Array, cohort: Cohort, signs: Array, keys: Array, threads: Threads) -> None:
     """Fill markers × slots `keys` from rows × markers `scores`."""
-    length = max(LONG, -(-len(cohort) // threads.available)) if len(cohort) > LONG else LONG
-    starts = range(0, len(cohort), length)
-    cases_before = [0]
-    for start in starts[:-1]:
-        cases_before.append(
-            cases_before[-1] + int(np.count_nonzero(cohort.is_case[start : start + length]))
-        )
+    parts, is_case = threads.parts(len(cohort)), cohort.is_case
+    counts = (int(np.count_nonzero(is_case[rows])) for rows in parts[:-1])
 
-    def copy(index: int) -> None:
-        rows, cases = slice(starts[index], starts[index] + length), cases_before[index]
-        control_slot = cohort.case_slots + starts[index] - cases
-        gather(scores[rows], cohort.is_case[rows], signs, cases, control_slot, keys)
+    def copy(task: tuple[slice, int]) -> None:
+        rows, cases_before = task
+        control_slot = cohort.case_slots + rows.start - cases_before
+        gather(scores[rows], is_case[rows], signs, cases_before, control_slot, keys)
 
-    threads.map(copy, range(len(starts)))
+    threads.map(copy, list(zip(parts, itertools.accumulate(counts, initial=0), strict=True)))
 
 
 class ByClass:

@@ -8,14 +8,13 @@ from fastroc._input.cohort import Cohort
 from fastroc._input.options import check_size
 from fastroc._input.study import Study
 from fastroc._kernels.jit import Array
+from fastroc._kernels.placements import write_deviations
 from fastroc._kernels.products import add_products
-from fastroc._kernels.tie_groups import add_placements
 
 from .blocks import each_block
-from .by_class import LONG
 from .curves import share_won
 from .sorted_block import SortedBlock
-from .threads import Threads
+from .threads import LONG, Threads
 
 # Up to this many rows are multiplied without BLAS.
 _FEW_ROWS = 16
@@ -130,7 +129,7 @@ def products(values: Array, strata: tuple[slice, ...], threads: Threads) -> Arra
         for at, part in enumerate(strata)
         for start in range(part.start, part.stop, LONG)
     ]
-    run = threads.map if values.size > 16 * LONG else map
+    run = threads.map if values.size > 8 * LONG else map
     return np.asarray(sum(run(multiply, pieces)))
 
 
@@ -148,22 +147,17 @@ def satterthwaite(variances: Array, df: Array) -> Array:
 
 def block_deviations(block: SortedBlock, cells: Cells, values: Array) -> Deviations:
     """DeLong's deviations, with Obuchowski's (1997) factors for clusters, written to `values`."""
-    values[:] = 0
-    at_zero, present = np.empty((len(block), 2)), cells.present(block)
-    ranking, shared = block.ranking, cells.of_slot is not None
-    where = ranking.slots if cells.of_slot is None else cells.of_slot.take(ranking.slots)
-    add_placements(*ranking.walk(block.cohort), where, shared, values, at_zero)
-    units, totals, pairs = cells.count(present), cells.total(present), []
+    ranking, present, pairs = block.ranking, cells.present(block), np.empty((len(block), 2))
+    where, units, totals = ranking.slots, cells.count(present), cells.total(present)
+    if cells.of_slot is not None:
+        where = ranking.by_position(cells.of_slot, "cells", block.threads)
+    shared = cells.of_slot is not None
+    classes = np.array([(part.start, part.stop) for part in cells.classes])
     with np.errstate(invalid="ignore", divide="ignore"):
         # A case lowers the AUC by the controls ahead of it, and a control raises it likewise.
         scales = np.sqrt(units / (units - 1)) / totals.prod(axis=1, keepdims=True) * [-1, 1]
-        for side, part in enumerate(cells.classes):
-            own = values[:, part]
-            placed = own.sum(axis=1)
-            pairs.append(np.maximum(placed + totals[:, side] * at_zero[:, side], 0.0))
-            mean = (placed / totals[:, side])[:, None]
-            own -= mean if present is None else mean * present[:, part]
-            own *= scales[:, side, None]
+        walk = ranking.walk(block.cohort, block.threads)
+        write_deviations(*walk, where, shared, classes, present, totals, scales, values, pairs)
         if cells.copies is not None:
             values /= np.sqrt(cells.copies)
         (effective, for_variance), strata = cells.effective(present), cells.classes
@@ -172,7 +166,7 @@ def block_deviations(block: SortedBlock, cells: Cells, values: Array) -> Deviati
             _combine_classes(values[:, cells.mixed], present[:, cells.mixed], units)
             strata, df = (slice(0, cells.size),), df.min(axis=1, keepdims=True)
     sizes = units if block.cohort.sample_weight is None else effective
-    return Deviations(share_won(pairs[1], pairs[0]), values, strata, df, sizes)
+    return Deviations(share_won(pairs[:, 1], pairs[:, 0]), values, strata, df, sizes)
 
 
 def _combine_classes(mixed: Array, present: Array, units: Array) -> None:

@@ -1,5 +1,6 @@
 """Sorting that keeps track of subjects, for weights, pairs, sparse markers and resampling."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,13 +12,13 @@ from fastroc._input.scores import SparseColumns
 from fastroc._kernels import ranking as kernels
 from fastroc._kernels.gather import gather_sparse
 from fastroc._kernels.jit import Array
-from fastroc._kernels.tie_groups import trace_curves
+from fastroc._kernels.tie_groups import take, trace_curves
 
-from .by_class import LONG, gather_keys
+from .by_class import gather_keys
 from .curves import Curves
-from .threads import Threads
+from .threads import LONG, Threads
 
-_LOW_WORD = np.uint64(2**32 - 1)
+_LOW_WORD: Any = np.uint64(2**32 - 1)
 
 
 @dataclass(frozen=True)
@@ -50,23 +51,27 @@ class Ranking:
         tp, fp = threads.buffer("curves tp", shape), threads.buffer("curves fp", shape)
         last = threads.buffer("curves last", shape, np.intp)
         spans = np.empty((len(self), 2), np.intp)
-        trace_curves(*self.walk(cohort), tp, fp, last, spans)
+        trace_curves(*self.walk(cohort, threads), tp, fp, last, spans)
         weighted = cohort.weights is not None
         return Curves.whole(tp, fp, spans, lambda points: self.key_at(last[points]), weighted)
 
-    def by_position(self, by_slot: Array | None) -> Array | None:
-        return None if by_slot is None else by_slot.take(self.slots)
+    def by_position(self, by_slot: Array, buffer: str, threads: Threads) -> Array:
+        out = threads.buffer(buffer, self.slots.shape, by_slot.dtype)
+        threads.map(lambda at: take(by_slot, self.slots[at], out[at]), threads.parts(len(out)))
+        return out
 
-    def walk(self, cohort: Cohort) -> tuple[Array, Array | None, Array, Array]:
+    def walk(self, cohort: Cohort, threads: Threads) -> tuple[Array, Array | None, Array, Array]:
         """The leading arguments of the kernels in `_kernels.tie_groups`."""
-        return self.marks, self.by_position(cohort.weights), self.bounds, cohort.totals
+        weights = cohort.weights
+        if weights is not None:
+            weights = self.by_position(weights, "weights", threads)
+        return self.marks, weights, self.bounds, cohort.totals
 
 
 def rank_dense(scores: Array, cohort: Cohort, signs: Array, threads: Threads) -> Ranking:
     keys = threads.buffer("ranking keys", scores.shape[::-1])
     gather_keys(scores, cohort, signs, keys, threads)
-    offsets = np.arange(len(keys) + 1) * len(cohort)
-    return _rank(keys.ravel(), None, offsets, cohort.case_slots, len(cohort), threads)
+    return _rank(keys.ravel(), None, np.arange(len(keys) + 1) * len(cohort), cohort, threads)
 
 
 def rank_sparse(scores: SparseColumns, cohort: Cohort, signs: Array, threads: Threads) -> Ranking:
@@ -75,53 +80,51 @@ def rank_sparse(scores: SparseColumns, cohort: Cohort, signs: Array, threads: Th
     slots = threads.buffer("key slots", keys.shape, np.uint32)
     offsets = np.empty_like(scores.indptr)
     gather_sparse(*scores, cohort.slot_of_row, cohort.case_slots, signs, keys, slots, offsets)
-    return _rank(keys[: offsets[-1]], slots, offsets, cohort.case_slots, len(cohort), threads)
+    return _rank(keys[: offsets[-1]], slots, offsets, cohort, threads)
 
 
 def _rank(
-    keys: Array,
-    key_slots: Array | None,
-    offsets: Array,
-    n_cases: int,
-    n_subjects: int,
-    threads: Threads,
+    keys: Array, key_slots: Array | None, offsets: Array, cohort: Cohort, threads: Threads
 ) -> Ranking:
-    longest = int((offsets[1:] - offsets[:-1]).max())
-    mask: Any = np.uint64((1 << longest.bit_length()) - 1)
-    bits, packed = keys.view(np.uint64), threads.buffer("packed", keys.shape, np.uint64)
-    exact = kernels.pack(bits, offsets, mask, packed)
-    if key_slots is None and longest <= LONG:
-        packed.reshape(-1, longest).sort()
-    else:
-        columns = [
-            packed[start:stop]
-            for start, stop in zip(offsets[:-1].tolist(), offsets[1:].tolist(), strict=True)
-        ]
-        if longest > LONG:
-            threads.sort(columns)
-        else:
-            for column in columns:
-                column.sort()
-
-    marks = threads.buffer("marks", keys.shape, np.uint8)
-    runs = threads.buffer("runs", (len(keys) // kernels.SHORT_RUN + 1, 2), np.intp)
-    for start, stop in runs[
-        : kernels.find_ties(bits, packed, offsets, mask, exact, marks, runs)
-    ].tolist():
-        packed[start:stop].sort()
-        kernels.mark_ties(packed[start:stop], _LOW_WORD, marks[start:stop])  # type: ignore[arg-type]
-
     slots = threads.buffer("slots", keys.shape, np.uint32)
-    bounds = np.empty((len(offsets) - 1, 4), np.intp)
-    kernels.unpack(
-        keys, packed, offsets, mask, key_slots, n_cases, n_subjects, slots, marks, bounds
-    )
+    marks = threads.buffer("marks", keys.shape, np.uint8)
+    bounds, sizes = np.empty((len(offsets) - 1, 4), np.intp), (cohort.case_slots, len(cohort))
+    # Long markers take turns, so that each stays in cache from its packing to its unpacking.
+    step = 1 if key_slots is None and len(cohort) > LONG else len(bounds)
+    for first in range(0, len(bounds), step):
+        own, some = slice(offsets[first], offsets[first + step]), bounds[first : first + step]
+        cuts = offsets[: step + 1]
+        packed, mask = _sort_packed(keys[own], cuts, marks[own], threads)
+        kernels.unpack(
+            keys[own], packed, cuts, mask, key_slots, *sizes, slots[own], marks[own], some
+        )
+        if first:
+            some += np.where(some < 0, 0, own.start)
 
     def key_at(positions: Array) -> Array:
         found, listed = np.zeros(positions.shape), positions >= 0
         positions = positions[listed]
         starts = offsets[offsets.searchsorted(positions, "right") - 1]
-        found[listed] = keys[starts + (packed[positions] & mask).astype(np.intp)]
+        indexes = slots[positions] if key_slots is None else packed[positions] & mask
+        found[listed] = keys[starts + indexes.astype(np.intp)]
         return found
 
     return Ranking(slots, marks, bounds, key_at)
+
+
+def _sort_packed(keys: Array, offsets: Array, marks: Array, threads: Threads) -> tuple[Array, Any]:
+    """Each marker's packed keys in order, and the mask of their indexes. Ties get `marks`."""
+    longest = int((offsets[1:] - offsets[:-1]).max())
+    mask: Any = np.uint64((1 << longest.bit_length()) - 1)
+    bits, packed = keys.view(np.uint64), threads.buffer("packed", keys.shape, np.uint64)
+    exact = kernels.pack(bits, offsets, mask, packed)
+    if 0 < longest <= LONG and len(keys) == longest * (len(offsets) - 1):
+        packed.reshape(-1, longest).sort()
+    else:
+        threads.sort([packed[start:stop] for start, stop in itertools.pairwise(offsets.tolist())])
+    runs = threads.buffer("runs", (len(keys) // kernels.SHORT_RUN + 1, 2), np.intp)
+    n_runs = kernels.find_ties(bits, packed, offsets, mask, exact, marks, runs)
+    for start, stop in runs[:n_runs].tolist():
+        packed[start:stop].sort()
+        kernels.mark_ties(packed[start:stop], _LOW_WORD, marks[start:stop])
+    return packed, mask

@@ -1,16 +1,15 @@
-"""The AUC of short plain arrays, where building a `Study` would cost more than the answer."""
+"""The curve of short plain arrays, where building a `Study` would cost more than the answer."""
 
 from collections.abc import Container
 
 import numpy as np
 
 from fastroc._input.options import Data, Options
-from fastroc._kernels.small import sorted_auc, split_classes
+from fastroc._kernels import small as kernels
+from fastroc._kernels.jit import Array
 
 _MOST_ROWS = 2**15
-_TYPES = frozenset(
-    map(np.dtype, (bool, np.int8, np.uint8, np.int32, np.int64, np.float32, np.float64))
-)
+_TYPES = frozenset(map(np.dtype, "?bBhHiIqQfd"))
 # Options that cannot change the result for such input.
 _NEUTRAL: dict[str, Container[object]] = {
     "pos_label": [1],
@@ -21,22 +20,28 @@ _NEUTRAL: dict[str, Container[object]] = {
 _NEUTRAL_TYPES = int, str
 
 
-def small_auc(y: Data, x: Data, options: Options) -> float | None:
-    """The AUC, or None unless outcomes are 0 and 1 and the scores need no special care."""
-    if type(y) is not np.ndarray or type(x) is not np.ndarray or not y.ndim == x.ndim == 1:
+def small_curve(y: Data, x: Data, options: Options) -> tuple[Array, Array] | None:
+    """The (tp, fp), or None unless outcomes are 0 and 1 and the scores need no special care."""
+    if type(y) is not np.ndarray or y.ndim != 1 or (size := len(y)) > _MOST_ROWS:
         return None
-    if options and not all(
-        type(value) in _NEUTRAL_TYPES and value in _NEUTRAL.get(name, ())
-        for name, value in options.items()
-    ):
-        return None
-    size = len(x)
-    if len(y) != size or size > _MOST_ROWS or y.dtype not in _TYPES or x.dtype not in _TYPES:
-        return None
+    weights: Data = None
+    for name, value in options.items():
+        if name == "sample_weight":
+            weights = value
+        elif type(value) not in _NEUTRAL_TYPES or value not in _NEUTRAL.get(name, ()):
+            return None
+    for array in (y, x) if weights is None else (y, x, weights):
+        if type(array) is not np.ndarray or array.shape != (size,) or array.dtype not in _TYPES:
+            return None
+
     work = np.empty(4 * size + 2)
-    n_cases = split_classes(y, x, work)
-    if not n_cases:
-        return None
-    work[:n_cases].sort()
-    work[n_cases:size].sort()
-    return sorted_auc(work, size, n_cases)
+    if weights is not None:
+        points = kernels.weigh_classes(y, x, weights, x.argsort(), work)
+    else:
+        keys = work[3 * size + 2 :]
+        if not (n_cases := kernels.split_classes(y, x, keys)):
+            return None
+        keys[:n_cases].sort()
+        keys[n_cases:].sort()
+        points = kernels.merge_classes(keys, n_cases, work)
+    return (work[:points], work[size + 1 : size + 1 + points]) if points else None

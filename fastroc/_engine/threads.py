@@ -1,15 +1,13 @@
 """Run short tasks on threads, with progress, so that Ctrl-C and forking both work."""
 
-import collections
 import contextlib
-import itertools
 import math
 import os
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,13 +15,18 @@ from numpy.typing import DTypeLike
 
 from fastroc._kernels.jit import Array
 
+from .scratch import borrow
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# A pass over more values than this repays starting threads.
+LONG = 2**18
 # Fewer threads run where their working memory together would pass this many bytes.
 MEMORY_BUDGET = 2**31
+# A task on this much memory may take a good part of a second.
+_SLOW_BYTES = 2**26
 _SECONDS_BEFORE_BAR = 2.0
-_CACHE_LINE = 64
 
 
 def allowed_cpus() -> int:
@@ -48,6 +51,8 @@ class Threads:
     def __init__(self, workers: int | None, progress: bool | None) -> None:
         self._workers, self._progress = workers, progress
         self._local = _PerThread()
+        # Tells tasks that are still running, after an error or Ctrl-C, to give up.
+        self._abandoned = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         # On a Dask worker, tasks already run side by side.
@@ -59,23 +64,18 @@ class Threads:
         return 1 if self._local.is_worker else self._workers or allowed_cpus()
 
     def buffer(self, name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> Array:
-        """An uninitialised array that is this thread's until it asks for the same name again.
-
-        Fresh memory would cost a page fault for every 4 KB, in every block.
-        """
+        """An uninitialised array that is this thread's until it asks for the same name again."""
         size = math.prod(shape) * np.dtype(dtype).itemsize
         memory = self._local.buffers.get(name)
         if memory is None or len(memory) < size:
-            memory = np.empty(size + _CACHE_LINE, np.uint8)
-            start = -memory.__array_interface__["data"][0] % _CACHE_LINE
-            memory = self._local.buffers[name] = memory[start:]
+            memory = self._local.buffers[name] = borrow(size)
         return np.ndarray(shape, dtype, memory)
 
     def map(
         self, task: Callable[[Item], Result], items: Sequence[Item], memory: int = 1
     ) -> list[Result]:
-        """The result for each item, in order. `memory` is what one thread needs, in bytes."""
-        if len(items) == 1 and not self._progress:
+        """The result for each item, in order. `memory` is what one task works on, in bytes."""
+        if len(items) == 1 and memory < _SLOW_BYTES and not (self._progress or self._abandoned):
             return [task(items[0])]
         return list(self.stream(task, items, memory))
 
@@ -83,11 +83,21 @@ class Threads:
         self, task: Callable[[Item], Result], items: Sequence[Item], memory: int = 1
     ) -> Iterator[Result]:
         """Like `map`, but only a few results are held at a time."""
-        workers = min(self.available, len(items), MEMORY_BUDGET // max(memory, 1))
+        workers = max(1, min(self.available, len(items), MEMORY_BUDGET // max(memory, 1)))
+        # Only the main thread hears Ctrl-C, and not while it is in compiled code.
+        waits = memory >= _SLOW_BYTES and threading.current_thread() is threading.main_thread()
+        pooled = workers > 1 or waits
         with self._bar(len(items)) as advance:
-            for result in self._pooled(task, items, workers) if workers > 1 else map(task, items):
+            for result in self._pooled(task, items, workers, waits) if pooled else map(task, items):
+                if self._abandoned:
+                    raise CancelledError
                 advance()
                 yield result
+
+    def parts(self, size: int) -> list[slice]:
+        """A range as one part if it is short, and otherwise as one for each thread."""
+        count = min(self.available, -(-size // LONG)) if size > LONG else 1
+        return [slice(size * at // count, size * (at + 1) // count) for at in range(count)]
 
     def counted(self, items: Sequence[Item]) -> Iterator[Item]:
         """The items, for the caller to work through while the progress bar counts them."""
@@ -97,19 +107,36 @@ class Threads:
                 advance()
 
     def _pooled(
-        self, task: Callable[[Item], Result], items: Sequence[Item], workers: int
+        self, task: Callable[[Item], Result], items: Sequence[Item], workers: int, waits: bool
     ) -> Iterator[Result]:
-        pool = ThreadPoolExecutor(workers, "fastroc", setattr, (self._local, "is_worker", True))
-        futures = (pool.submit(task, item) for item in items)
-        finished = False
+        """Unless it `waits`, this thread is a worker too, which saves waking it for each result."""
+
+        def work(index: int) -> Result:
+            before, self._local.is_worker = self._local.is_worker, workers > 1
+            try:
+                return task(items[index])
+            finally:
+                self._local.is_worker = before
+
+        pool = ThreadPoolExecutor(workers if waits else workers - 1, "fastroc")
+        pending: dict[int, Future[Result]] = {}
+        done_here: dict[int, Result] = {}
         try:
-            pending = collections.deque(itertools.islice(futures, 4 * workers))
-            while pending:
-                yield pending.popleft().result()
-                pending.extend(itertools.islice(futures, 1))
-            finished = True
+            for index in range(len(items)):
+                for later in range(index + len(pending), min(index + 4 * workers, len(items))):
+                    pending[later] = pool.submit(work, later)
+                for later, future in pending.items():
+                    if waits or pending[index].done():
+                        break
+                    if later not in done_here and future.cancel():
+                        done_here[later] = work(later)
+                future = pending.pop(index)
+                yield done_here.pop(index) if index in done_here else future.result()
+        except BaseException:
+            self._abandoned = True
+            raise
         finally:
-            pool.shutdown(wait=finished, cancel_futures=True)
+            pool.shutdown(wait=not self._abandoned, cancel_futures=True)
 
     @contextlib.contextmanager
     def _bar(self, total: int) -> Iterator[Callable[[], None]]:
@@ -139,16 +166,23 @@ class Threads:
                 bar.close()
 
     def sort(self, arrays: list[Array]) -> None:
-        """Sort long arrays in place, first parting any that would keep one thread busy alone."""
-        share = max(sum(map(len, arrays)) // self.available, 2**16)
+        """Sort arrays in place, first parting any that would keep one thread busy alone."""
+        size = sum(map(len, arrays))
+        if size <= LONG:
+            for array in arrays:
+                array.sort()
+            return
+        most = 1.25 * max(size // self.available, 2**16)
+        # Sorting takes no more memory, but it is slow in the same proportion.
+        memory = min(max(array.nbytes for array in arrays), _SLOW_BYTES)
 
         def part(array: Array) -> list[Array]:
-            if len(array) <= 1.25 * share:
+            if len(array) <= most:
                 return [array]
             middle = len(array) // 2
             array.partition(middle)
             return [array[:middle], array[middle:]]
 
-        while max(map(len, arrays)) > 1.25 * share:
-            arrays = [piece for pieces in self.map(part, arrays) for piece in pieces]
-        self.map(np.ndarray.sort, sorted(arrays, key=len, reverse=True))
+        while max(map(len, arrays)) > most:
+            arrays = [piece for pieces in self.map(part, arrays, memory) for piece in pieces]
+        self.map(np.ndarray.sort, sorted(arrays, key=len, reverse=True), memory)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._kernels.gather import gather
 from fastroc._kernels.jit import Array
 
 from .columns import read_column
@@ -53,7 +54,11 @@ class Cohort:
         return self.frequency is None and not self.has_design
 
     def by_slot(self, values: Array | None) -> Array | None:
-        return None if values is None else values.take(self.order)
+        if values is None:
+            return None
+        out = np.empty((1, len(self)))
+        gather(values[:, None], self.is_case, np.ones(1, np.float32), 0, self.case_slots, out)
+        return np.asarray(out[0])
 
     @cached_property
     def weights(self) -> Array | None:
@@ -89,7 +94,7 @@ class Cohort:
         """What to divide each class's total by, for Kish's effective number of subjects."""
         if self.weights is None or self.sample_weight is None:
             return np.ones(2)
-        squares = self.class_sums(self.weights * self.sample_weight[self.order])
+        squares = self.class_sums(self.weights * self.by_slot(self.sample_weight))
         return np.asarray(squares / self.totals[0])
 
     @cached_property
@@ -131,21 +136,23 @@ def read_weights(data: Data, name: str) -> Array:
         values = np.array([*column.levels, np.nan])[values]
     if values.dtype.kind not in "biuf":
         raise TypeError(f"`{name}` holds values of type {values.dtype}; pass numbers")
-    whole, values = values.dtype.kind != "f", values.astype(np.float64)
+    whole, values = values.dtype.kind != "f", np.require(values, np.float64, "A")
     if column.missing is not None:
-        values[column.missing] = np.nan
-    bad, remedy = ~((values >= 0) & (values < np.inf)), "pass finite numbers that are not negative"
-    if name == "frequency" and not whole and not bad.any():
+        values = np.where(column.missing, np.nan, values)
+    bad, most = None, values.max(initial=0)
+    if not (values.min(initial=0) >= 0 and most < np.inf):
+        bad, remedy = ~(values >= 0) | np.isinf(values), "pass finite numbers that are not negative"
+    elif name == "frequency" and not whole:
         bad, remedy = values != np.rint(values), "pass whole numbers, or use `sample_weight`"
-    if bad.any():
+    if bad is not None and bad.any():
         row = bad.argmax()
         raise ValueError(f"`{name}` holds {plain(values[row])} at row {row}; {remedy}")
-    if not values.any():
+    if not most:
         raise ValueError(f"`{name}` is zero for every row; give some rows a positive value")
     if name == "frequency" and values.sum() > MAX_SUBJECTS:
         raise ValueError(
             f"`frequency` sums to over {MAX_SUBJECTS:,}, the limit; pass fewer subjects"
         )
     # Fourth powers of the weights must stay in range. A power of two rescales without rounding.
-    exponent = int(np.frexp(values.max())[1])
+    exponent = int(np.frexp(most)[1])
     return np.ldexp(values, -exponent) if name != "frequency" and abs(exponent) > 60 else values

@@ -1,6 +1,7 @@
 """Which number to take from a curve: its area, part of its area, or points on it."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -38,19 +39,20 @@ class Statistic:
     def size(self) -> int:
         return 1 if self.is_area else len(self.limits)
 
-    @property
+    @cached_property
     def range(self) -> tuple[float, float]:
         """The rates that an area lies between."""
         return (0.0, 1.0) if self.is_full_area else (float(self.limits[0]), float(self.limits[1]))
 
-    @property
+    @cached_property
     def most(self) -> float:
         """The largest raw value."""
         return self.range[1] - self.range[0] if self.is_area else 1.0
 
     def scaled(self, raw: Any) -> Any:
         """A raw value, held in its range against rounding error, on the scale asked for."""
-        raw = np.minimum(np.maximum(raw, 0.0), self.most)
+        lesser, greater = (min, max) if type(raw) is float else (np.minimum, np.maximum)
+        raw = lesser(greater(raw, 0.0), self.most)
         if self.scale == "raw" or self.is_full_area:
             return raw
         if self.scale == "mean":
@@ -110,3 +112,15 @@ def read_statistic(
     if limits[1] - limits[0] == 1:
         return FULL_AREA
     return Statistic(name, limits, keyword == "tpr_range", scale)
+
+
+_read_remembered = lru_cache(maxsize=64)(read_statistic)
+
+
+def read_area(fpr_range: object, tpr_range: object, scale: object = "raw") -> Statistic:
+    """Remembers its answers, since checking a range takes longer than a short marker's area."""
+    try:
+        return _read_remembered("auc", fpr_range, tpr_range, scale)
+    except TypeError:
+        pass  # A list cannot be remembered.
+    return read_statistic("auc", fpr_range, tpr_range, scale)

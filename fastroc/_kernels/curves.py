@@ -13,6 +13,11 @@ from .jit import Array, jit, jit_inline, jit_sums, unsigned
 _SLACK = 1e-13
 
 
+@jit_inline
+def span(spans: Array, curve: int) -> slice:
+    return slice(spans[curve, 0], spans[curve, 1])
+
+
 @jit_sums
 def area_under(x: Array, y: Array) -> float:
     """The integral of y over x. Counts give it exactly while it is under 2^52."""
@@ -24,10 +29,17 @@ def area_under(x: Array, y: Array) -> float:
 
 
 @jit
+def whole_area(tp: Array, fp: Array) -> float:
+    """One curve's AUC."""
+    wins = area_under(fp, tp)
+    return wins / (wins + area_under(tp, fp))
+
+
+@jit
 def count_pairs(tp: Array, fp: Array, spans: Array, out: Array) -> None:
     """Each curve's pairs won by the case and by the control. A tied pair counts half for both."""
     for curve in range(len(spans)):
-        tps, fps = tp[spans[curve, 0] : spans[curve, 1]], fp[spans[curve, 0] : spans[curve, 1]]
+        tps, fps = tp[span(spans, curve)], fp[span(spans, curve)]
         out[curve, 0], out[curve, 1] = area_under(fps, tps), area_under(tps, fps)
 
 
@@ -109,6 +121,20 @@ def values_at(
 
 
 @jit
+def partial_area(
+    tp: Array, fp: Array, cases: float, controls: float, low: float, high: float, by_cases: bool
+) -> float:
+    """The area under sensitivity between two FPRs, or under specificity between two TPRs."""
+    total = cases if by_cases else controls
+    first, tp0, fp0 = locate(tp, fp, low, total, by_cases)
+    last, tp1, fp1 = locate(tp, fp, high, total, by_cases)
+    area = area_under(fp[first : last + 1], tp[first : last + 1])
+    area -= (fp0 - fp[first]) * (tp0 + tp[first]) / 2
+    area += (fp1 - fp[last]) * (tp1 + tp[last]) / 2
+    return range_value(area, (tp0, fp0), (tp1, fp1), cases, controls, by_cases)
+
+
+@jit
 def partial_areas(
     tp: Array,
     fp: Array,
@@ -119,26 +145,23 @@ def partial_areas(
     by_cases: bool,
     out: Array,
 ) -> None:
-    """The area under sensitivity between two FPRs, or under specificity between two TPRs."""
     for curve in range(len(spans)):
-        start, stop = spans[curve, 0], spans[curve, 1]
-        tps, fps = tp[start:stop], fp[start:stop]
-        cases, controls = totals[curve, 0], totals[curve, 1]
-        total = cases if by_cases else controls
-        first, tp0, fp0 = locate(tps, fps, low, total, by_cases)
-        last, tp1, fp1 = locate(tps, fps, high, total, by_cases)
-        area = area_under(fps[first : last + 1], tps[first : last + 1])
-        area -= (fp0 - fps[first]) * (tp0 + tps[first]) / 2
-        area += (fp1 - fps[last]) * (tp1 + tps[last]) / 2
-        out[curve] = range_value(area, (tp0, fp0), (tp1, fp1), cases, controls, by_cases)
+        own, cases, controls = span(spans, curve), totals[curve, 0], totals[curve, 1]
+        out[curve] = partial_area(tp[own], fp[own], cases, controls, low, high, by_cases)
 
 
 @jit_sums
+def summed_precision(tp: Array, fp: Array) -> float:
+    """The precision at each case's threshold, summed over the cases."""
+    total = 0.0
+    for step in range(len(tp) - 1):
+        cases, controls = tp[unsigned(step + 1)], fp[unsigned(step + 1)]
+        total += (cases - tp[unsigned(step)]) * (cases / max(cases + controls, 1e-300))
+    return total
+
+
+@jit
 def average_precisions(tp: Array, fp: Array, spans: Array, totals: Array, out: Array) -> None:
-    """The precision at each case's threshold, averaged over the cases."""
     for curve in range(len(spans)):
-        total = 0.0
-        for point in range(spans[curve, 0] + 1, spans[curve, 1]):
-            cases, controls = tp[unsigned(point)], fp[unsigned(point)]
-            total += (cases - tp[unsigned(point - 1)]) * (cases / max(cases + controls, 1e-300))
-        out[curve] = total / totals[curve, 0] if totals[curve, 0] * totals[curve, 1] else np.nan
+        own, cases, controls = span(spans, curve), totals[curve, 0], totals[curve, 1]
+        out[curve] = summed_precision(tp[own], fp[own]) / cases if cases * controls else np.nan

@@ -1,6 +1,6 @@
 """Moments of the subjects' influence on a full or partial area, for BCa's acceleration."""
 
-from .curves import locate
+from .curves import locate, span
 from .jit import Array, jit, jit_inline, jit_sums, unsigned
 
 
@@ -35,7 +35,7 @@ def influence_moments(
 ) -> None:
     """Fill (second, third) × curves × (cases, controls) `out`, for the area between two rates."""
     for curve in range(len(spans)):
-        tps, fps = tp[spans[curve, 0] : spans[curve, 1]], fp[spans[curve, 0] : spans[curve, 1]]
+        tps, fps = tp[span(spans, curve)], fp[span(spans, curve)]
         total = tps[-1] if by_cases else fps[-1]
         _, tp0, fp0 = locate(tps, fps, low, total, by_cases)
         _, tp1, fp1 = locate(tps, fps, high, total, by_cases)

@@ -14,6 +14,8 @@ from numba import extending, types
 from numba.core import cgutils
 
 LANES = 64
+# How many steps before it is needed a scattered entry is fetched.
+AHEAD = 32
 
 Lanes: TypeAlias = Any
 _Typed: TypeAlias = tuple[Any, Callable[..., Any]] | None
@@ -77,10 +79,11 @@ def load(_: Any, table: Any, row: Any, count: Any) -> _Typed:
 
 @_intrinsic
 def prefetch(_: Any, table: Any, row: Any) -> _Typed:
-    """Start fetching a row of `LANES` columns that will be loaded soon."""
+    """Start fetching an entry of a contiguous array, or a row of `LANES` columns."""
+    lanes = _LanesType(table.dtype, LANES if table.ndim > 1 else 1)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pointer = _row_pointer(context, builder, signature, args, _LanesType(table.dtype, LANES))
+        pointer = _row_pointer(context, builder, signature, args, lanes)
         word = cgutils.int32_t
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
         fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")

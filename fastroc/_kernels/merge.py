@@ -8,6 +8,9 @@ import numpy as np
 
 from .jit import Array, jit, jit_inline, unsigned
 
+# From this size on, a tie group is quicker to skip than to merge key by key.
+_LONG_TIE = 16
+
 
 @jit_inline
 def count_present(keys: Array) -> int:
@@ -51,25 +54,67 @@ def _interleave(cases: Array, controls: Array, tp: Array, key: Array) -> None:
             contested = len(cases) + np.searchsorted(controls, cases[-1], side="left")
         else:
             contested = len(controls) + np.searchsorted(cases, controls[-1], side="right")
-    # Each step waits for the load that the step before chose, so run four merges side by side.
-    quarter = contested // 4
-    first = 0
-    second = cases_among_first(cases, controls, quarter)
-    third = cases_among_first(cases, controls, 2 * quarter)
-    fourth = cases_among_first(cases, controls, 3 * quarter)
-    for position in range(quarter):
-        first = _take(cases, controls, position, first, tp, key)
-        second = _take(cases, controls, position + quarter, second, tp, key)
-        third = _take(cases, controls, position + 2 * quarter, third, tp, key)
-        fourth = _take(cases, controls, position + 3 * quarter, fourth, tp, key)
-    for position in range(4 * quarter, contested):
-        fourth = _take(cases, controls, position, fourth, tp, key)
-
-    cases_remain = fourth < len(cases)
-    rest = cases[fourth:] if cases_remain else controls[contested - fourth :]
+    # Each step waits for the load that the step before chose, so run six merges side by side.
+    part = contested // 6
+    a, b = 0, cases_among_first(cases, controls, part)
+    c = cases_among_first(cases, controls, 2 * part)
+    d = cases_among_first(cases, controls, 3 * part)
+    e = cases_among_first(cases, controls, 4 * part)
+    f = cases_among_first(cases, controls, 5 * part)
+    for position in range(part):
+        a = _take(cases, controls, position, a, tp, key)
+        b = _take(cases, controls, position + part, b, tp, key)
+        c = _take(cases, controls, position + 2 * part, c, tp, key)
+        d = _take(cases, controls, position + 3 * part, d, tp, key)
+        e = _take(cases, controls, position + 4 * part, e, tp, key)
+        f = _take(cases, controls, position + 5 * part, f, tp, key)
+    taken = f
+    for position in range(6 * part, contested):
+        taken = _take(cases, controls, position, taken, tp, key)
+    cases_remain = taken < len(cases)
+    rest = cases[taken:] if cases_remain else controls[contested - taken :]
     for index in range(len(rest)):
-        tp[unsigned(contested + index)] = fourth + cases_remain * (index + 1)
+        tp[unsigned(contested + index)] = taken + cases_remain * (index + 1)
         key[unsigned(contested + index)] = rest[unsigned(index)]
+
+
+@jit_inline
+def _in_long_ties(keys: Array) -> int:
+    """About how many of the sorted keys lie in long tie groups, judged at a few places."""
+    places, found = min(len(keys) // _LONG_TIE, 16), 0
+    step = len(keys) // max(places, 1)
+    for place in range(places):
+        found += keys[unsigned(place * step)] == keys[unsigned(place * step + _LONG_TIE - 1)]
+    return len(keys) * found // max(places, 1)
+
+
+@jit_inline
+def _tie_end(keys: Array, start: int, value: float) -> int:
+    """Where the keys from `start` on stop being `value`, found in doubling steps."""
+    step = 1
+    while start + step <= len(keys) and keys[unsigned(start + step - 1)] == value:
+        start, step = start + step, 2 * step
+    while step > 1:
+        step //= 2
+        last = min(start + step, len(keys)) - 1
+        start += (last + 1 - start) * (keys[unsigned(last)] == value)
+    return start
+
+
+@jit
+def _merge_long_ties(
+    cases: Array, controls: Array, tp0: float, fp0: float, tp: Array, fp: Array, key: Array
+) -> int:
+    """`merge` in a time that depends on the tie groups, and hardly on their sizes."""
+    taken = others = points = 0
+    while taken < len(cases) or others < len(controls):
+        value = cases[taken] if taken < len(cases) else controls[others]
+        if others < len(controls):
+            value = min(value, controls[others])
+        taken, others = _tie_end(cases, taken, value), _tie_end(controls, others, value)
+        tp[points], fp[points], key[points] = tp0 + taken, fp0 + others, value
+        points += 1
+    return points
 
 
 @jit
@@ -78,12 +123,8 @@ def merge(
 ) -> int:
     """Write the points that follow (`tp0`, `fp0`), one a tie group, and return their number."""
     size = len(cases) + len(controls)
-    if size == 0:
-        return 0
-    some, others = cases if len(cases) else controls, controls if len(controls) else cases
-    if some[0] == some[-1] == others[0] == others[-1]:
-        tp[0], fp[0], key[0] = tp0 + len(cases), fp0 + len(controls), some[0]
-        return 1
+    if size == 0 or 8 * (_in_long_ties(cases) + _in_long_ties(controls)) > 7 * size:
+        return _merge_long_ties(cases, controls, tp0, fp0, tp, fp, key)
     _interleave(cases, controls, tp, key)
     repeats = 0
     for position in range(size - 1):

@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .curves import area_under
+from .curves import area_under, span
 from .jit import Array, jit, jit_inline, jit_sums, unsigned
 
 SUMMARY = np.dtype(
@@ -86,7 +86,7 @@ def summarise(
 ) -> None:
     """Summarise each of a batch of curves or pieces. `totals` holds the whole curves' ends."""
     for curve in range(len(spans)):
-        tps, fps = tp[spans[curve, 0] : spans[curve, 1]], fp[spans[curve, 0] : spans[curve, 1]]
+        tps, fps = tp[span(spans, curve)], fp[span(spans, curve)]
         summary, total = out[curve], totals[curve, 0] + totals[curve, 1]
         summarise_placements(tps, fps, summary)
         clear_ties(summary)

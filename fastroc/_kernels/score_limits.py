@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .curves import value_at
+from .curves import span, value_at
 from .jit import Array, jit, jit_inline
 
 # Points at which limits are taken across the range of a partial area.
@@ -105,7 +105,7 @@ def mean_margins(
 ) -> None:
     """Each curve's `point_margins`, averaged over its (low, high) range of rates."""
     for curve in range(len(spans)):
-        tps, fps = tp[spans[curve, 0] : spans[curve, 1]], fp[spans[curve, 0] : spans[curve, 1]]
+        tps, fps = tp[span(spans, curve)], fp[span(spans, curve)]
         low, high = ranges[curve, 0], ranges[curve, 1]
         points = _GRID if high > low else 1
         below = above = 0.0

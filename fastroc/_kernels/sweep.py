@@ -11,14 +11,12 @@ from numba import extending, types
 
 from .curves import cross_step, nudged, point_value, range_value
 from .jit import Array, jit, jit_inline, unsigned
-from .lanes import LANES, Lanes, any_lane, convert, load, prefetch, store, where
+from .lanes import AHEAD, LANES, Lanes, any_lane, convert, load, prefetch, store, where
 from .ranking import CASE, OPENS_TIE
 
 # Subjects added up in 16-bit lanes at a time. Their counts would have to total over 361 to
 # overflow, which a resample does with probability under 1e-140.
 _CHUNK = 64
-# How many subjects ahead their counts are fetched.
-_AHEAD = 32
 
 # The rows of a sweep's workspace: the counts before and after a chunk, and each lane's next limit.
 _TP, _FP, _AREA, _NEXT_TP, _NEXT_FP, _TARGET, _LIMIT, _TOTAL = range(8)
@@ -49,7 +47,7 @@ def _add_chunk(
     """The cases, the controls and twice the area within at most `_CHUNK` subjects."""
     cases = controls = area = cases_above = convert(0, _weight(weights, start))
     for position in range(start, stop):
-        prefetch(tile, units[unsigned(min(position + _AHEAD, len(units) - 1))])
+        prefetch(tile, units[unsigned(min(position + AHEAD, len(units) - 1))])
         weight, mark = _weight(weights, position), marks[unsigned(position)]
         count = convert(load(tile, units[unsigned(position)], LANES), weight) * weight
         # Cases come first in a tie group, so its controls see the cases before and after it.

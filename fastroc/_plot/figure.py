@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from fastroc._extras import needs_extra
 from fastroc._input.options import choice, integer
-from fastroc._input.statistic import Range, read_statistic
+from fastroc._input.statistic import Range, read_area
 from fastroc._stats.result import Record
 
 from .curves import draw_precision_recall, draw_roc
@@ -60,7 +60,7 @@ def plot(
     name = _default_kind(markers) if kind is None else choice("kind", kind, _KINDS)
     draw, takes = _KINDS[name]
     options = {
-        "area": read_statistic("auc", fpr_range, tpr_range),
+        "area": read_area(fpr_range, tpr_range),
         "threshold": threshold,
         "top": integer("top", top, 0 if name == "volcano" else 1, 1000),
     }

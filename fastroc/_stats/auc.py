@@ -6,11 +6,12 @@ from typing import Any, Unpack
 import numpy as np
 
 from fastroc._engine.blocks import each_block, start_threads
-from fastroc._engine.small import small_auc
+from fastroc._engine.small import small_curve
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._input.options import Data, Options
-from fastroc._input.statistic import Range, Scale, read_statistic
+from fastroc._input.statistic import FULL_AREA, Range, Scale, read_area
 from fastroc._input.study import read_study
+from fastroc._kernels.curves import partial_area, whole_area
 from fastroc._kernels.jit import Array
 
 
@@ -31,13 +32,13 @@ def auc(
     A partial area's `scale` is "raw", "mcclish" (0.5 for chance, 1 for perfect) or "mean" (over
     the range's width). With `nan_policy="omit"`, each marker drops its own missing scores.
     """
-    whole = fpr_range is None and tpr_range is None and scale == "raw"
-    if whole and (area := small_auc(y, x, options)) is not None:
-        return area
-    statistic = read_statistic("auc", fpr_range, tpr_range, scale)
-    return each_marker(
-        y, x, options, lambda block: statistic.scaled(block.estimate(statistic)[:, 0])
-    )
+    area = read_area(fpr_range, tpr_range, scale)
+    if (curve := small_curve(y, x, options)) is None:
+        return each_marker(y, x, options, lambda block: area.scaled(block.estimate(area)[:, 0]))
+    tp, fp = curve
+    if area is FULL_AREA:
+        return whole_area(tp, fp)
+    return area.scaled(partial_area(tp, fp, tp.item(-1), fp.item(-1), *area.range, area.by_cases))
 
 
 def each_marker(y: Data, x: Data, options: Options, measure: Callable[[SortedBlock], Array]) -> Any:

@@ -6,10 +6,10 @@ from typing import Any, Unpack
 import numpy as np
 
 from fastroc._engine.blocks import sort_markers, start_threads
-from fastroc._engine.by_class import LONG
 from fastroc._engine.curves import read_points
 from fastroc._engine.precision import design_cells, measure_precision
 from fastroc._engine.sorted_block import SortedBlock
+from fastroc._engine.threads import LONG
 from fastroc._input.options import Confidence, Data, Options, rates
 from fastroc._input.statistic import read_statistic
 from fastroc._input.study import read_marker

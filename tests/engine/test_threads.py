@@ -39,7 +39,7 @@ def test_the_environment_limits_threads(monkeypatch):
     assert threads.allowed_cpus() == 1
 
 
-@pytest.mark.parametrize("rows", [20_000, 140_000])
+@pytest.mark.parametrize("rows", [20_000, 270_000])
 def test_tall_blocks_give_the_same_bits_for_any_workers(rows):
     rng = np.random.default_rng(1)
     y, X = rng.random(rows) < 0.3, np.round(rng.normal(size=(rows, 17)), 3)

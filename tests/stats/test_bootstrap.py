@@ -108,7 +108,7 @@ def test_one_case_has_no_interval():
 
 def test_a_seed_gives_the_same_bits_for_any_workers():
     rng = np.random.default_rng(5)
-    y = rng.random(150_000) < 0.4
+    y = rng.random(270_000) < 0.4
     x = scores(rng, y, "normal")
     first, second, other = (
         fastroc.bootstrap(y, x, n_resamples=500, rng=seed, workers=workers)

@@ -109,7 +109,7 @@ def test_joint_test_says_when_subjects_run_out():
 
 
 def test_near_twins_keep_their_digits():
-    size = 200_000
+    size = 300_000
     y, x = np.arange(size) % 2, np.arange(float(size))
     twin = x.copy()
     twin[[10, 11]] = x[[11, 10]]

@@ -27,7 +27,7 @@ def test_average_precision_matches_scikit_learn(kind):
 
 def test_average_precision_of_a_long_marker():
     rng = np.random.default_rng(0)
-    y = rng.random(200_000) < 0.1
+    y = rng.random(300_000) < 0.1
     x = scores(rng, y, "rounded")
     assert fastroc.average_precision(y, x) == close(metrics.average_precision_score(y, x))
 

@@ -41,7 +41,7 @@ def test_matches_counting_at_each_threshold(kind):
 @each_kind
 def test_long_curves(kind):
     rng = np.random.default_rng(1)
-    y = rng.random(200_000) < 0.3
+    y = rng.random(300_000) < 0.3
     x = scores(rng, y, kind)
     curve = fastroc.roc(y, x, workers=3)
     assert np.array_equal(curve.thresholds[1:], np.unique(x)[::-1])

@@ -15,7 +15,7 @@ from fastroc._engine.sorted_block import SortedBlock
 from fastroc._engine.threads import Threads
 from fastroc._input.cohort import Cohort
 from fastroc._input.options import choice, flag, resamples
-from fastroc._input.statistic import FULL_AREA, Statistic, read_statistic
+from fastroc._input.statistic import FULL_AREA, Statistic, read_area
 from fastroc._input.study import Study
 from fastroc._kernels.jit import Array
 from fastroc._kernels.moments import SUMMARY
@@ -83,7 +83,7 @@ def read_request(
     n_permutations: object,
     adjust: object,
 ) -> Request:
-    area = read_statistic("auc", fpr_range, tpr_range, scale)
+    area = read_area(fpr_range, tpr_range, scale)
     return Request(
         inference,
         rule,

@@ -16,7 +16,7 @@ from fastroc._input.options import (
     number,
     resamples,
 )
-from fastroc._input.statistic import Range, Scale, read_statistic
+from fastroc._input.statistic import Range, Scale, read_area
 from fastroc._input.study import read_marker
 from fastroc._kernels.jit import Array
 from fastroc._stats.auc_ci import TOO_FEW
@@ -104,7 +104,7 @@ def smooth(
     """
     _check_model(model, transform, bandwidth, options)
     width = None if bandwidth is None else number("bandwidth", bandwidth, 1e-300, 1e300)
-    area = read_statistic("auc", fpr_range, tpr_range, scale)
+    area = read_area(fpr_range, tpr_range, scale)
     confidence = Confidence.read(confidence_level)
     resampling = Resampling(resamples("n_resamples", n_resamples), generator(rng))
     study = read_marker(y, x, options)

@@ -1,0 +1,99 @@
+"""Each subject's placement: the weight of the other class ranked ahead of it, with ties at half.
+
+The ranking's arguments are those of `tie_groups`.
+"""
+
+from .jit import Array, jit, jit_sums, unsigned
+from .lanes import AHEAD, prefetch
+from .ranking import OPENS_TIE
+from .tie_groups import weigh, zero_group
+
+
+@jit
+def _add_placements(
+    marks: Array,
+    weights: Array | None,
+    bounds: Array,
+    totals: Array,
+    cells: Array,
+    shared: bool,
+    out: Array,
+) -> tuple[float, float]:
+    """Add each listed subject's weighted placement to its cell of `out`.
+
+    They are taken relative to those of a sparse marker's zeros, which are returned by class.
+    Subjects may have one of the `cells` in common only if `shared`, which is slower.
+    """
+    position, zeros, stop, end = bounds
+    case_origin = control_origin = zero_cases = zero_controls = 0.0
+    if zeros >= 0:
+        zero_cases, zero_controls = zero_group(marks, weights, position, end, totals)
+        case_origin, control_origin = zero_controls / 2, zero_cases / 2
+        for ahead in range(position, zeros):
+            as_case, as_control = weigh(marks, weights, ahead)
+            case_origin += as_control
+            control_origin += as_case
+    cases, controls = -control_origin, -case_origin
+    while position < stop:
+        if position == zeros:
+            cases += zero_cases
+            controls += zero_controls
+        tied_cases, tied_controls = weigh(marks, weights, position)
+        finish = position + 1
+        while finish < stop and not marks[unsigned(finish)] & OPENS_TIE:
+            as_case, as_control = weigh(marks, weights, finish)
+            tied_cases += as_case
+            tied_controls += as_control
+            finish += 1
+        of_case, of_control = controls + tied_controls / 2, cases + tied_cases / 2
+        while position < finish:
+            prefetch(out, cells[unsigned(min(position + AHEAD, stop - 1))])
+            as_case, as_control = weigh(marks, weights, position)
+            cell = cells[unsigned(position)]
+            out[cell] = as_case * of_case + as_control * of_control + (out[cell] if shared else 0.0)
+            position += 1
+        cases += tied_cases
+        controls += tied_controls
+    return case_origin, control_origin
+
+
+@jit_sums
+def _sum(values: Array) -> float:
+    total = 0.0
+    for index in range(len(values)):
+        total += values[unsigned(index)]
+    return total
+
+
+@jit
+def write_deviations(
+    marks: Array,
+    weights: Array | None,
+    bounds: Array,
+    totals: Array,
+    cells: Array,
+    shared: bool,
+    classes: Array,
+    present: Array | None,
+    sizes: Array,
+    scales: Array,
+    values: Array,
+    pairs: Array,
+) -> None:
+    """Fill markers × cells `values` with placements less their class's mean, times its scale.
+
+    `classes` holds each one's (start, stop) among the cells, and `present` the cells' weights.
+    `sizes`, their sums, and `scales` are markers × classes, or one row for all, as is `present`.
+    `pairs` gets each class's summed placements.
+    """
+    for marker in range(len(bounds)):
+        out, row = values[marker], min(marker, len(sizes) - 1)
+        out[:] = 0.0
+        origins = _add_placements(marks, weights, bounds[marker], totals, cells, shared, out)
+        for side in range(2):
+            start, stop = classes[side, 0], classes[side, 1]
+            placed, size, scale = _sum(out[start:stop]), sizes[row, side], scales[row, side]
+            pairs[marker, side], mean = max(placed + size * origins[side], 0.0), placed / size
+            for cell in range(start, stop):
+                weight = 1.0 if present is None else present[row, unsigned(cell)]
+                out[unsigned(cell)] = (out[unsigned(cell)] - mean * weight) * scale
