@@ -115,13 +115,19 @@ class Columns(dict[str, Array]):
     def __init__(self, n_markers: int) -> None:
         self._n_markers = n_markers
 
-    def fill(self, markers: slice, values: dict[str, Array]) -> None:
+    def fill(self, markers: slice, values: dict[str, Array], rows: Array | None = None) -> None:
+        """With `rows`, each marker gets the values at its row of those indexes."""
         for name, value in values.items():
             if name not in self:
-                self[name] = np.empty((self._n_markers, *value.shape[1:]), value.dtype)
+                shape = value.shape if rows is None else rows.shape
+                self[name] = np.empty((self._n_markers, *shape[1:]), value.dtype)
             elif value.dtype == object != self[name].dtype:
                 self[name] = self[name].astype(object)
-            self[name][markers] = value
+            if rows is None:
+                self[name][markers] = value
+            else:
+                # Only the default mode copies through a buffer.
+                value.take(rows, out=self[name][markers], mode="clip")
 
 
 def gather_fields(

@@ -75,6 +75,13 @@ def share_won(wins: Array, losses: Array) -> Array:
         return np.asarray(wins / (wins + losses))
 
 
+def turning_points(tp: Array, fp: Array) -> Array:
+    """Which points are not inside a run of one class. The others add nothing to a curve's shape."""
+    turns = np.ones(len(tp), bool)
+    turns[1:-1] = (tp[2:] > tp[:-2]) & (fp[2:] > fp[:-2])
+    return turns
+
+
 def read_points(tp: Array, fp: Array, points: Statistic) -> tuple[Array, Array]:
     """A curve's value at each of the points, and the last of its own points before each."""
     values, before = np.empty(points.size), np.empty(points.size, np.intp)

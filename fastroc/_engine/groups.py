@@ -17,21 +17,20 @@ class GroupSweep:
         sizes = np.bincount(codes)
         self._n_groups, self._n_tested = len(sizes), len(sizes) - has_reference
         codes = codes.astype(np.uint16 if len(sizes) <= 2**16 else np.uint32)
-        size_class = np.sort(sizes).searchsorted(sizes)
-        reference = len(sizes) - 1 if has_reference else -1
-        self._groups, self._test = (codes, sizes, size_class), (reference, side, always_normal)
+        self._groups = codes, sizes, len(sizes) - 1 if has_reference else -1
+        self._test = side, always_normal
 
-    def summarise(self, block: SortedBlock) -> tuple[Array, Array]:
-        """Markers × groups summaries and log p."""
-        ranking, buffer, shape = block.ranking, block.threads.buffer, (len(block), self._n_tested)
+    def summarise(self, block: SortedBlock) -> tuple[Array, Array, Array]:
+        """A list of summaries, their log p, and the place in it of each marker and group."""
+        ranking, buffer = block.ranking, block.threads.buffer
         longest = int((ranking.bounds[:, 3] - ranking.bounds[:, 0]).max())
-        integers = buffer(
-            "group integers", (kernels.INTEGER_ROWS, longest + self._n_groups + 4), np.intp
-        )
+        shape = kernels.INTEGER_ROWS, longest + 2 * self._n_groups + 4
+        integers = buffer("group integers", shape, np.intp)
         floats = buffer("group floats", (kernels.FLOAT_ROWS, max(2 * longest + 8, WORK_LENGTH)))
-        summaries, log_p = buffer("group summaries", shape, SUMMARY), np.empty(shape)
+        rows = np.empty((len(block), self._n_tested), np.intp)
+        summaries, log_p = buffer("group summaries", (rows.size + 1,), SUMMARY), np.empty(rows.size)
         ranked = ranking.slots, ranking.marks, ranking.bounds
-        kernels.summarise_groups(
-            *ranked, *self._groups, *self._test, integers, floats, summaries, log_p
+        count = kernels.summarise_groups(
+            *ranked, *self._groups, *self._test, integers, floats, summaries, log_p, rows
         )
-        return summaries, log_p
+        return summaries[:count], log_p[:count], rows

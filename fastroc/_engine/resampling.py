@@ -94,14 +94,16 @@ class Resamples:
             None if weights is None else weights[slots],
         )
 
-    def _class_totals(self, tiles: Array, out_of_bag: bool) -> Array:
-        """Tiles × classes × lanes weights of the whole cohort."""
-        totals = np.empty((len(tiles), 2, LANES))
-        if self.sampler.weights is None and len(self.sampler.strata) == 3 and not out_of_bag:
-            totals[:] = self.sampler.stratum_sizes[:, None]
+    def _class_totals(self, batch: range, tiles: Array, out_of_bag: bool) -> Array:
+        """Each tile's `totals` for the sweep."""
+        totals, sampler = np.zeros((len(tiles), 4, LANES)), self.sampler
+        if sampler.weights is None and len(sampler.strata) == 3 and not out_of_bag:
+            totals[:, :2] = sampler.stratum_sizes[:, None]
         else:
             for tile, total in zip(tiles, totals, strict=True):
                 sweep.class_totals(tile, *self._everyone, total)
+        if sampler.unlisted is not None and sampler.unlisted[0].any():
+            totals[:, 2:] = [sampler.deal(self._seeds[index])[0] for index in batch]
         return totals
 
     @lazy
@@ -128,9 +130,9 @@ class Resamples:
         def score(batch: range) -> None:
             tiles = self.left_out(batch, self.tiles(batch)) if out_of_bag else self.tiles(batch)
             totals = (
-                self._class_totals(tiles, out_of_bag)
+                self._class_totals(batch, tiles, out_of_bag)
                 if needs_totals
-                else np.zeros((len(tiles), 2, LANES))
+                else np.zeros((len(tiles), 4, LANES))
             )
             limits = statistic.limits[ascending], statistic.by_cases
             room = np.empty((sweep.WORKSPACE_ROWS, LANES)), np.empty((len(ascending) + 1, 4, LANES))

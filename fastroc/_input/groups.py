@@ -23,9 +23,9 @@ class Groups:
 
     @cached_property
     def _members(self) -> list[Array]:
-        return np.split(
-            np.argsort(self.codes, kind="stable"), np.cumsum(np.bincount(self.codes))[:-1]
-        )
+        # NumPy sorts narrow integers by radix.
+        order = np.argsort(self.codes.astype(np.min_scalar_type(len(self.labels))), kind="stable")
+        return np.split(order, np.cumsum(np.bincount(self.codes))[:-1])
 
     def index(self, name: str, label: Hashable) -> int:
         labels = list(self.labels)
@@ -38,7 +38,9 @@ class Groups:
         cohort, label = self.study.cohort, self.labels[group]
         if reference is None:
             return replace(cohort, is_case=self.codes == group, pos_label=label)
-        rows = np.sort(np.concatenate([self._members[group], self._members[reference]]))
+        rows = np.sort(
+            np.concatenate([self._members[group], self._members[reference]]), kind="stable"
+        )
         return cohort.subset(rows, is_case=self.codes[rows] == group, pos_label=label)
 
 

@@ -1,7 +1,7 @@
 """Exact multinomial resamples, `LANES` at a time.
 
 Independent Poisson counts are multinomial given their total. So counts with a mean just under 1,
-topped up with uniform draws to the stratum's size, are exactly a bootstrap resample.
+brought to the stratum's size by adding or undoing uniform draws, are exactly a bootstrap resample.
 """
 
 import math
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .jit import Array, jit, jit_inline, unsigned
-from .lanes import LANES, convert, load, split_bits, store
+from .lanes import LANES, convert, load, split_bits, store, where
 
 # Generators that run side by side. Each 64-bit output feeds four lanes.
 STREAMS = 16
@@ -18,7 +18,7 @@ STREAMS = 16
 _TABULATED = 6
 _LEVELS = 1 << 16
 # How far under the stratum's size the Poisson total aims, in standard deviations.
-_SHORTFALL = 3.0
+_SHORTFALL = 1.6
 # Rows whose tabulated counts a 16-bit total can hold.
 _RUN = 8192
 
@@ -96,7 +96,7 @@ def _fill(tile: Array, mean: float, streams: Array, totals: Array) -> None:
             level = split_bits(words)
             count = convert(0, np.uint16(0))
             for index in range(_TABULATED):
-                count += level > levels[index]
+                count = where(level > levels[index], convert(index + 1, np.uint16(0)), count)
             store(tile, row, count)
             subtotal += count
         total += subtotal
@@ -106,17 +106,20 @@ def _fill(tile: Array, mean: float, streams: Array, totals: Array) -> None:
 
 
 @jit
-def _correct(tile: Array, mean: float, state: State, totals: Array) -> State:
-    """Redraw about one count in 3,000 from what the table left out, which makes all Poisson."""
+def _correct(tile: Array, mean: float, state: State, totals: Array) -> tuple[State, int]:
+    """Redraw about one count in 3,000 from what the table left out, which makes all Poisson.
+
+    Also returns a bound on the counts.
+    """
     kept = _poisson(mean, 0) * _LEVELS / (_last_level(mean, 0) + 1)
     if kept >= 1.0:
-        return state
-    cell = -1.0
+        return state, _TABULATED
+    cell, most = -1.0, _TABULATED
     while True:
         draw, state = uniform(state)
         cell += 1.0 + np.floor(math.log(1.0 - draw) / math.log(kept))
         if cell >= tile.size:
-            return state
+            return state, most
         draw, state = uniform(state)
         remaining, probability, count = draw * (1.0 - kept), math.exp(-mean), 0
         while remaining >= 0.0 and probability > 1e-20:
@@ -126,7 +129,7 @@ def _correct(tile: Array, mean: float, state: State, totals: Array) -> State:
             remaining -= probability - kept * tabulated / _LEVELS
         row, lane = divmod(int(cell), LANES)
         totals[lane] += count - np.int64(tile[row, lane])
-        tile[row, lane] = count
+        tile[row, lane], most = count, max(most, count)
 
 
 @jit
@@ -144,15 +147,20 @@ def draw_tile(strata: Array, draws: Array, seed: Array, totals: Array, tile: Arr
             continue
         mean = max(0.0, min(min(wanted) / size, 1.0) - _SHORTFALL / math.sqrt(size))
         _fill(counts, mean, seed, totals)
-        state = _correct(counts, mean, state, totals)
+        state, most = _correct(counts, mean, state, totals)
         for lane in range(LANES):
             missing = wanted[lane] - totals[lane]
-            if missing < 0:
-                counts[:, lane] = 0
-                missing = wanted[lane]
             for _ in range(missing):
                 draw, state = uniform(state)
                 counts[unsigned(int(draw * size)), unsigned(lane)] += 1
+            while missing < 0:
+                # Each unit has `most` places, of which its draws fill the first.
+                draw, state = uniform(state)
+                unit = unsigned(int(draw * size))
+                draw, state = uniform(state)
+                undone = draw * most < counts[unit, unsigned(lane)]
+                counts[unit, unsigned(lane)] -= undone
+                missing += undone
 
 
 @jit

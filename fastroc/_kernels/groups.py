@@ -16,8 +16,9 @@ from .saddlepoint import saddlepoint
 _SEEN, _TP, _FP, _ENDS, _SADDLEPOINT = range(5)
 FLOAT_ROWS = 7
 # The rows of the integer workspace: by listed subject or level, and then by group.
-_GROUP, _MEMBERS, _TIES, _NEXT, _FIRST, _ZEROS, _UNLISTED = range(7)
+_GROUP, _MEMBERS, _TIES, _NEXT, _FIRST, _ZEROS, _TWINS = range(7)
 INTEGER_ROWS = 7
+_MOST_IN_TWINS = 64
 
 
 @jit
@@ -82,48 +83,53 @@ def _next_level(members: Array, index: int, zero_level: int, n_zeros: int) -> tu
 
 
 @jit
-def _summarise_group(
+def _trace_group(
     members: Array,
     zero_level: int,
     n_zeros: int,
     seen: Array,
-    ties: Array,
     pooled: bool,
     tp: Array,
     fp: Array,
     out: Summary,
-) -> None:
-    """`seen` counts the group's own members too if `pooled`. Otherwise ties are summed here.
+) -> int:
+    """Write a point on both sides of each of a group's levels, and return the number of points.
 
-    `ties` lists the levels with enough controls to matter, and ends in one past the last.
+    `seen` counts the group's own members too if `pooled`. `out` gets the modes at those levels.
     """
-    total = seen[-1] + (0 if pooled else len(members) + (n_zeros - 1) * (zero_level >= 0))
-    tp[0] = fp[0] = cases = case_mode = 0.0
-    index, point, tie, control_mode = 0, 0, 0, 1.0
-    while True:
-        level, count = len(seen), 0
-        if index < len(members):
-            level, count, index = _next_level(members, index, zero_level, n_zeros)
-        while ties[unsigned(tie)] < level:
-            ahead, size = seen[ties[tie] - 1], seen[ties[tie]] - seen[ties[tie] - 1]
-            control_mode, tie = max(control_mode, size), tie + 1
-            if not pooled:
-                add_tie(out, ahead + cases, size, total)
-        if level == len(seen):
-            break
-        tie += ties[unsigned(tie)] == level
+    tp[0] = fp[0] = 0.0
+    index, point, cases, case_mode, control_mode = 0, 0, 0, 0, 1.0
+    while index < len(members):
+        level, count, index = _next_level(members, index, zero_level, n_zeros)
         before = seen[unsigned(level - 1)] - pooled * cases
         after = seen[unsigned(level)] - pooled * (cases + count)
-        if not pooled and count + after - before > 1:
-            add_tie(out, before + cases, count + after - before, total)
         tp[unsigned(point + 1)], fp[unsigned(point + 1)] = cases, before
         cases += count
         tp[unsigned(point + 2)], fp[unsigned(point + 2)] = cases, after
         case_mode, control_mode = max(case_mode, count), max(control_mode, after - before)
         point += 2
-    tp[point + 1], fp[point + 1] = cases, total - cases
-    summarise_placements(tp[: point + 2], fp[: point + 2], out)
+    tp[point + 1], fp[point + 1] = cases, seen[-1] - pooled * cases
     out.case_mode, out.control_mode = case_mode, control_mode
+    return point + 2
+
+
+@jit
+def _add_ties(tp: Array, fp: Array, seen: Array, ties: Array, pooled: bool, out: Summary) -> None:
+    """Count the `ties` that hold only controls. Unless `pooled`, add up all tie terms too."""
+    point, last, total = 0, len(tp) - 2, tp[-1] + fp[-1]
+    for level in ties:
+        ahead, size = seen[unsigned(level - 1)], seen[unsigned(level)] - seen[unsigned(level - 1)]
+        while point < last and fp[unsigned(point + 2)] + pooled * tp[unsigned(point + 2)] <= ahead:
+            point += 2
+        if point == last or fp[unsigned(point + 1)] + pooled * tp[unsigned(point + 1)] > ahead:
+            out.control_mode = max(out.control_mode, size)
+            if not pooled:
+                add_tie(out, ahead + tp[unsigned(point)], size, total)
+    for point in range(1, 0 if pooled else last, 2):
+        ahead = tp[unsigned(point)] + fp[unsigned(point)]
+        size = tp[unsigned(point + 1)] + fp[unsigned(point + 1)] - ahead
+        if size > 1:
+            add_tie(out, ahead, size, total)
 
 
 @jit
@@ -142,13 +148,50 @@ def _ends_with_reference(
 
 
 @jit
+def _list_ties(seen: Array, notable: float, ties: Array, out: Summary) -> int:
+    """Sum the ties among those `seen`. List and count the levels that hold a `notable` number."""
+    count = 0
+    clear_ties(out)
+    for level in range(1, len(seen)):
+        size = seen[unsigned(level)] - seen[unsigned(level - 1)]
+        if size > 1:
+            ties[count] = level
+            count += size >= notable
+            add_tie(out, seen[level - 1], size, seen[-1])
+    return count
+
+
+@jit
+def _earlier_twin(group: int, sizes: Array, work: Array) -> int:
+    """An earlier group of the same size with the same levels, or else -1.
+
+    Small groups often have one. `_TWINS` is a hash table in which a newcomer evicts any other.
+    """
+    members, first, zeros = work[_MEMBERS], work[_FIRST], work[_ZEROS]
+    own = members[first[group] : first[group + 1]]
+    if len(own) > _MOST_IN_TWINS:
+        return -1
+    code = unsigned(sizes[group])
+    for level in own:
+        code = code * unsigned(1_000_003) + unsigned(level)
+    place = ((code * unsigned(0x9E3779B97F4A7C15)) >> unsigned(32)) * unsigned(2 * len(sizes))
+    twin, work[_TWINS, place >> unsigned(32)] = work[_TWINS, place >> unsigned(32)], group
+    if twin < 0 or sizes[twin] != sizes[group] or zeros[twin] != zeros[group]:
+        return -1
+    other = members[first[twin] : first[twin + 1]]
+    same = len(other) == len(own)
+    for index in range(len(own) * same):
+        same &= own[index] == other[index]
+    return int(twin) if same else -1
+
+
+@jit
 def summarise_groups(
     slots: Array,
     marks: Array,
     bounds: Array,
     group_of_slot: Array,
     sizes: Array,
-    size_class: Array,
     reference: int,
     side: int,
     always_normal: bool,
@@ -156,51 +199,44 @@ def summarise_groups(
     floats: Array,
     summaries: Array,
     log_p: Array,
-) -> None:
-    """Fill markers × groups results, against the rest or else the last group, the `reference`."""
-    pooled, ties, largest = reference < 0, integers[_TIES], max(sizes)
+    rows: Array,
+) -> int:
+    """List results against the rest or else the last group, the `reference`, and count them.
+
+    Markers × groups `rows` gets the place of each result in the list. Equal ones may share it.
+    `summaries` has one entry to spare.
+    """
+    pooled, largest, shared, count = reference < 0, max(sizes), summaries[-1], 0
     for marker in range(len(bounds)):
         arguments = slots, marks, bounds[marker], group_of_slot, sizes, reference
         last, zero_level = _sort_into_groups(*arguments, floats[_SEEN], integers)
-        seen, shared = floats[_SEEN, : last + 1], summaries[marker, 0]
+        seen = floats[_SEEN, : last + 1]
         # Against the rest, a tie of controls matters only if it holds all but a few of them.
-        notable, n_ties = seen[-1] - largest - 5 if pooled else 0.0, 0
-        clear_ties(shared)
-        for level in range(1, last + 1):
-            size = seen[unsigned(level)] - seen[unsigned(level - 1)]
-            if size > 1:
-                ties[n_ties] = level
-                n_ties += size >= notable
-                add_tie(shared, seen[level - 1], size, seen[-1])
-        ties[n_ties] = last + 1
+        notable = seen[-1] - largest - 5 if pooled else 0.0
+        ties = integers[_TIES, : _list_ties(seen, notable, integers[_TIES], shared)]
+        integers[_TWINS, : 2 * len(sizes)] = -1
 
-        integers[_UNLISTED, : len(sizes)] = -1
-        for group in range(summaries.shape[1]):
-            out, n_zeros = summaries[marker, group], integers[_ZEROS, group]
+        for group in range(rows.shape[1]):
+            twin = _earlier_twin(group, sizes, integers)
+            rows[marker, group] = count if twin < 0 else rows[marker, twin]
+            if twin >= 0:
+                continue
+            out, n_zeros = summaries[count], integers[_ZEROS, group]
             members = integers[_MEMBERS, integers[_FIRST, group] : integers[_FIRST, group + 1]]
-            if zero_level >= 0 and len(members) == 1 and n_zeros == sizes[group]:
-                # Small groups often have only zeros, and then the same result for the same size.
-                twin = integers[_UNLISTED, size_class[group]]
-                integers[_UNLISTED, size_class[group]] = group
-                if twin >= 0:
-                    summaries[marker, group] = summaries[marker, twin]
-                    log_p[marker, group] = log_p[marker, twin]
-                    continue
+            own = members, zero_level, n_zeros, seen
             if pooled:
-                summaries[marker, group] = shared
+                summaries[count] = shared
             else:
                 clear_ties(out)
-            _summarise_group(
-                members, zero_level, n_zeros, seen, ties, pooled, floats[_TP], floats[_FP], out
-            )
-            log_p[marker, group] = log_pvalue(out, side, always_normal)
-            if log_p[marker, group] == np.inf:
+            points = _trace_group(*own, pooled, floats[_TP], floats[_FP], out)
+            tp, fp = floats[_TP, :points], floats[_FP, :points]
+            summarise_placements(tp, fp, out)
+            _add_ties(tp, fp, seen, ties, pooled, out)
+            log_p[count] = log_pvalue(out, side, always_normal)
+            if log_p[count] == np.inf:
                 ends = (
-                    seen
-                    if pooled
-                    else floats[
-                        _ENDS,
-                        : _ends_with_reference(members, zero_level, n_zeros, seen, floats[_ENDS]),
-                    ]
+                    seen if pooled else floats[_ENDS, : _ends_with_reference(*own, floats[_ENDS])]
                 )
-                log_p[marker, group] = saddlepoint(ends, out, side, floats[_SADDLEPOINT:])
+                log_p[count] = saddlepoint(ends, out, side, floats[_SADDLEPOINT:])
+            count += 1
+    return count

@@ -42,23 +42,39 @@ extending.overload(_weight, strict=False, inline="always")(_typed_weight)
 
 @jit_inline
 def _add_chunk(
-    tile: Array, units: Array, marks: Array, weights: Array | None, start: int, stop: int
+    tile: Array,
+    units: Array,
+    marks: Array,
+    weights: Array | None,
+    start: int,
+    stop: int,
+    has_ties: bool,
 ) -> tuple[Lanes, Lanes, Lanes]:
     """The cases, the controls and twice the area within at most `_CHUNK` subjects."""
-    cases = controls = area = cases_above = convert(0, _weight(weights, start))
+    cases = controls = pairs = tied_cases = tied_pairs = convert(0, _weight(weights, start))
     for position in range(start, stop):
         prefetch(tile, units[unsigned(min(position + AHEAD, len(units) - 1))])
         weight, mark = _weight(weights, position), marks[unsigned(position)]
-        count = convert(load(tile, units[unsigned(position)], LANES), weight) * weight
-        # Cases come first in a tie group, so its controls see the cases before and after it.
+        count = convert(load(tile, units[unsigned(position)], LANES), weight)
         # Multiplying by the marks avoids branches that no processor could predict.
-        cases_above += (cases - cases_above) * (mark // OPENS_TIE)
-        case_count = count * (mark & CASE)
-        control_count = count - case_count
+        case_weight = weight * (mark & CASE)
+        case_count, control_count = count * case_weight, count * (weight - case_weight)
         cases += case_count
         controls += control_count
-        area += control_count * (cases_above + cases)
-    return convert(cases, 0.0), convert(controls, 0.0), convert(area, 0.0)
+        pairs += control_count * cases
+        if has_ties:
+            # Cases come first in a tie group, so its pairs were counted as won.
+            tied_cases = tied_cases * (mark < OPENS_TIE) + case_count
+            tied_pairs += control_count * tied_cases
+    return convert(cases, 0.0), convert(controls, 0.0), convert(pairs + pairs - tied_pairs, 0.0)
+
+
+@jit_inline
+def _has_ties(marks: Array, start: int, stop: int) -> bool:
+    common = np.uint8(OPENS_TIE)
+    for position in range(start, stop):
+        common &= marks[unsigned(position)]
+    return not common
 
 
 @jit
@@ -68,7 +84,7 @@ def add_up(
     """The cases and the controls among any number of subjects."""
     cases = controls = convert(0, 0.0)
     for first in range(start, stop, _CHUNK):
-        added = _add_chunk(tile, units, marks, weights, first, min(first + _CHUNK, stop))
+        added = _add_chunk(tile, units, marks, weights, first, min(first + _CHUNK, stop), False)
         cases += added[0]
         controls += added[1]
     return cases, controls
@@ -175,7 +191,8 @@ def sweep(
 ) -> None:
     """Trace the curve of one marker in every lane.
 
-    `totals` holds the cohort's `class_totals`, and `bounds` the marker's row of a ranking's bounds.
+    `totals` holds the cohort's `class_totals`, and then those of any subjects left out ahead of the
+    ranking. `bounds` is the marker's row of a ranking's bounds.
     `out[k]` gets the point at the k-th of the ascending `limits`, which are false positive rates,
     or true positive rates if `by_cases`. `out[-1]` gets the end of the curve.
     """
@@ -188,7 +205,7 @@ def sweep(
             work[_LIMIT, lane] = 0
             work[_TARGET, lane] = nudged(limits[0], work[_TOTAL, lane], by_cases)
 
-    tp = fp = area = convert(0, 0.0)
+    tp, fp, area = load(totals, 2, LANES), load(totals, 3, LANES), convert(0, 0.0)
     while start < stop or start == zeros:
         if start == zeros:
             below = add_up(tile, units, marks, weights, start, stop)
@@ -196,11 +213,14 @@ def sweep(
             more_area, finish, traced, zeros = more_fp * more_tp, start, start, -1
         else:
             finish = traced = _chunk_end(marks, start, zeros if zeros > start else stop)
+            chunk = tile, units, marks, weights, start, finish
             if finish - start > _CHUNK:
-                more_tp, more_fp = add_up(tile, units, marks, weights, start, finish)
+                more_tp, more_fp = add_up(*chunk)
                 more_area, traced = more_fp * more_tp, start
+            elif _has_ties(marks, start, finish):
+                more_tp, more_fp, more_area = _add_chunk(*chunk, True)
             else:
-                more_tp, more_fp, more_area = _add_chunk(tile, units, marks, weights, start, finish)
+                more_tp, more_fp, more_area = _add_chunk(*chunk, False)
         next_tp, next_fp = tp + more_tp, fp + more_fp
         if len(limits) and any_lane(where(by_cases, next_tp, next_fp) > load(work, _TARGET, LANES)):
             for row, lanes in enumerate((tp, fp, area, next_tp, next_fp)):

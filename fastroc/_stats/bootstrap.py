@@ -6,10 +6,9 @@ import numpy as np
 
 from fastroc._engine.blocks import sort_markers, start_threads
 from fastroc._engine.curves import read_points
+from fastroc._engine.lone_marker import sample_one_marker
 from fastroc._engine.precision import Precision, design_cells, measure_precision
-from fastroc._engine.ranking import Ranking
 from fastroc._engine.resampling import Resamples
-from fastroc._engine.samplers import sample_one_marker
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._input.options import (
     Alternative,
@@ -109,8 +108,7 @@ def bootstrap(
     if wanted.is_area:
         fields["acceleration"] = acceleration(block.curves, precision, wanted, estimates)
     else:
-        opened = np.cumsum(run.ranking.marks // OPENS_TIE, dtype=np.intp)
-        points = np.r_[0, opened][run.positions[0][:, drawn]]
+        points = run.points[:, drawn]
         guarded = few_counts(wanted, estimates, *precision.sizes.T) & (ci_method == "auto")
         fields["at"] = np.atleast_1d(np.asarray(at, np.float64))
         fields |= _thresholds(block, precision, wanted, points, guarded, confidence.level)
@@ -132,15 +130,14 @@ def bootstrap(
 
 
 class Resampled(NamedTuple):
-    """Raw values with a row for each statistic, and the positions of points in `ranking`."""
+    """Raw values with a row for each statistic, and for points the curve's last one before each."""
 
     precision: Precision
     estimates: Array
     replicates: Array
     limits: Array
     status: str
-    ranking: Ranking
-    positions: Array
+    points: Array
 
 
 def resample_marker(
@@ -155,7 +152,7 @@ def resample_marker(
     check_size(
         6 * count * statistic.size, "the replicates", "lower `n_resamples` or pass fewer points"
     )
-    sampler, ranking = sample_one_marker(block, statistic, stratified)
+    sampler, ranking, first = sample_one_marker(block, statistic, stratified)
     (raw,), positions = Resamples(sampler, count, rng, block.threads).replicates(ranking, statistic)
     precision = measure_precision(block, design_cells(block.cohort))
     estimates = block.estimate(statistic)[0]
@@ -165,7 +162,11 @@ def resample_marker(
     status = TOO_FEW if np.isnan(precision.variance[0]) else OK
     if np.count_nonzero(~np.isnan(raw[0])) < 2:
         status, limits[:] = "under two resamples held both classes", np.nan
-    return Resampled(precision, estimates, raw, limits, status, ranking, positions)
+    if not statistic.is_area:
+        positions = (
+            first + np.r_[0, np.cumsum(ranking.marks // OPENS_TIE, dtype=np.intp)][positions[0]]
+        )
+    return Resampled(precision, estimates, raw, limits, status, positions)
 
 
 def _thresholds(

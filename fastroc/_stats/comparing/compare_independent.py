@@ -7,9 +7,9 @@ import numpy as np
 
 from fastroc._engine.blocks import sort_markers, start_threads
 from fastroc._engine.deviations import satterthwaite
+from fastroc._engine.lone_marker import sample_one_marker
 from fastroc._engine.precision import design_cells, measure_precision
 from fastroc._engine.resampling import Resamples
-from fastroc._engine.samplers import sample_one_marker
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._input.markers import as_names
 from fastroc._input.options import Alternative, Data, Options, Seed, check_size, generator
@@ -115,7 +115,7 @@ def _contrast(
         precision = measure_precision(block, design_cells(block.cohort))
         parts, df = precision.parts[0], precision.parts_df[0]
         if plan.method == "bootstrap" and not np.isnan(parts).any():
-            sampler, ranking = sample_one_marker(block, plan.statistic, stratified=True)
+            sampler, ranking, _ = sample_one_marker(block, plan.statistic, stratified=True)
             drawn = Resamples(sampler, plan.n_resamples, rng, block.threads)
             replicates = drawn.replicates(ranking, plan.statistic)[0].ravel()
             parts = np.var(replicates - replicates[0], ddof=1, keepdims=True)

@@ -3,13 +3,12 @@
 import numpy as np
 
 from fastroc._engine.curves import Curves
+from fastroc._engine.lone_marker import sample_one_marker
 from fastroc._engine.resampling import Resamples
-from fastroc._engine.samplers import sample_one_marker
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._engine.threads import Threads
 from fastroc._input.cohort import Cohort
 from fastroc._input.options import Seed
-from fastroc._input.statistic import Statistic
 from fastroc._kernels import candidates as kernels
 from fastroc._kernels.jit import Array
 from fastroc._kernels.lanes import LANES
@@ -56,9 +55,7 @@ def block_cutoffs(block: SortedBlock, rule: Rule) -> dict[str, Array]:
 
 def resampled_cutoffs(block: SortedBlock, rule: Rule, count: int, rng: Seed) -> tuple[Array, Array]:
     """The point that each resample chooses (-1 for none), and its two rates on those left out."""
-    sampler, ranking = sample_one_marker(
-        block, Statistic("sensitivity", np.zeros(1)), stratified=True
-    )
+    sampler, ranking, _ = sample_one_marker(block, None, stratified=True)
     drawn, subject = Resamples(sampler, count, rng, block.threads), subject_weight(block.cohort)
     subjects = drawn.subjects(ranking.slots, ranking.marks)
     ends = np.r_[np.flatnonzero(ranking.marks & OPENS_TIE), len(ranking.marks)]

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from fastroc._engine.blocks import MAX_WIDTH, gather_fields, start_threads
+from fastroc._engine.blocks import MAX_WIDTH, Columns, each_block, start_threads
 from fastroc._engine.groups import GroupSweep
 from fastroc._engine.precision import Precision
 from fastroc._engine.sorted_block import SortedBlock
@@ -121,9 +121,8 @@ def _from_one_ranking(
         codes, base is not None, inference.confidence.side, inference.pvalue_method != "auto"
     )
 
-    def measure(block: SortedBlock) -> dict[str, Array]:
-        summaries, log_p = sweep.summarise(block)
-        shape, summaries, fields = log_p.shape, summaries.ravel(), {}
+    def measure(block: SortedBlock) -> tuple[slice, dict[str, Array], Array]:
+        (summaries, log_p, rows), fields = sweep.summarise(block), {}
         if block.study.orient:
             wins, losses = summaries["wins"], summaries["losses"]
             fields["direction"] = directions(losses - wins)
@@ -131,14 +130,13 @@ def _from_one_ranking(
         precision = Precision.from_summaries(summaries)
         if inference.pvalue_method == "brunner-munzel":
             log_p = variance_test(precision, inference.confidence.side, guarded=False)
-        fields |= fields_from(precision, log_p.ravel(), inference)
-        return {name: values.reshape(shape) for name, values in fields.items()}
+        return block.markers, fields | fields_from(precision, log_p, inference), rows
 
     widths = 1, min(MAX_WIDTH, _TESTS_PER_BLOCK // len(tested))
-    fields = {
-        name: values.T
-        for name, values in gather_fields(groups.study, threads, measure, widths).items()
-    }
+    columns = Columns(len(groups.study.markers))
+    for measured in each_block(groups.study, threads, measure, widths):
+        columns.fill(*measured)
+    fields = {name: values.T for name, values in columns.items()}
     pvalues, corrected = fields["pvalue"], np.empty(fields["pvalue"].shape)
 
     def adjust(first: int) -> None:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fastroc._kernels.jit import Array
+from fastroc._engine.curves import turning_points
 
 from .binormal import binormal_fields, gradient, youden_deviate
 from .likelihood import Maximum, maximise
@@ -14,7 +14,7 @@ MAX_CATEGORIES = 2000
 
 
 def fit_ranks(sample: Sample) -> tuple[str, Fields]:
-    method, points = "", _run_ends(sample)
+    method, points = "", np.flatnonzero(turning_points(*sample.block.curves[0]))
     if len(points) > MAX_CATEGORIES + 1:
         points = points[np.linspace(0, len(points) - 1, MAX_CATEGORIES + 1).astype(np.intp)]
         method = f", pooled into {MAX_CATEGORIES:,} categories"
@@ -22,12 +22,6 @@ def fit_ranks(sample: Sample) -> tuple[str, Fields]:
     line, covariance = fit.parameters[:2], fit.information.covariance
     fields = binormal_fields(sample, line, covariance, _goodness_of_fit(sample))
     return method, fields | _cutoff(sample, fit) | {"loglik": fit.loglik}
-
-
-def _run_ends(sample: Sample) -> Array:
-    """The curve's points, less those inside a run of one class, which say nothing of a and b."""
-    tp, fp = sample.block.curves[0]
-    return np.flatnonzero(np.r_[True, (tp[2:] > tp[:-2]) & (fp[2:] > fp[:-2]), True])
 
 
 def _goodness_of_fit(sample: Sample) -> float:
