@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import pytest
 
+from fastroc._engine import scratch
+
 ROWS = []
-
-
 SECONDS = 0.3
 
 
@@ -25,6 +25,7 @@ def best_time(call, warm=False):
 
 
 def peak_bytes(call):
+    scratch._spare.clear()
     tracemalloc.start()
     try:
         call()

@@ -1,5 +1,7 @@
 """The `fastroc` command."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -7,6 +9,9 @@ from ._extras import MissingExtra, needs_extra
 
 
 def main() -> None:
+    # Most objects here are modules' and last for good, so searching them for garbage is wasted.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         with needs_extra("app", "The command line"):
             from ._app.cli.commands import app

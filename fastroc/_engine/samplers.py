@@ -1,12 +1,13 @@
 """Ways to resample a cohort. Each fills the same tile: a count for each unit and lane."""
 
+import itertools
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from fastroc._input.cohort import Cohort
-from fastroc._kernels.draws import add_copies, draw_tile
+from fastroc._kernels.draws import add_copies, add_few_copies, draw_tile
 from fastroc._kernels.jit import Array
 from fastroc._kernels.lanes import LANES
 
@@ -94,25 +95,28 @@ class Sampler:
         return parts.sum(axis=2), parts / parts.sum(axis=2, keepdims=True)
 
     def draw(self, seed: Array, tile: Array, threads: Threads) -> None:
+        seed = seed.copy()
         if self.copies is None:
-            draws = None if self.unlisted is None else self.deal(seed)[1]
-            _draw_subjects(self.strata, draws, seed, tile)
-            return
-        strata = np.cumsum([0, *np.add.reduceat(self.copies, self.strata[:-1])])
-        if worth_listing(strata[-1], self.n_units, self.n_units):
-            subjects = threads.buffer("subjects", (strata[-1], LANES), np.uint8)
-            _draw_subjects(strata, None, seed, subjects)
-            add_copies(subjects, self.copies, tile)
+            sizes = (self.strata[1:] - self.strata[:-1])[:, None].repeat(LANES, axis=1)
+            _draw_subjects(
+                self.strata, sizes if self.unlisted is None else self.deal(seed)[1], seed, tile
+            )
             return
         rng = np.random.default_rng(seed[-4:])
-        for start, stop, size in zip(self.strata, self.strata[1:], np.diff(strata), strict=False):
-            tile[start:stop] = rng.multinomial(size, self.copies[start:stop] / size, LANES).T
+        add = add_few_copies if tile.itemsize == 1 else add_copies
+        for start, stop in itertools.pairwise(self.strata):
+            copies, counts = self.copies[start:stop], tile[start:stop]
+            size = int(copies.sum())
+            if worth_listing(size, len(copies), self.n_units):
+                subjects = threads.buffer("subjects", (size, LANES), np.uint8)
+                _draw_subjects(np.array([0, size]), np.full((1, LANES), size), seed, subjects)
+                add(subjects, copies, counts)
+            else:
+                counts[:] = rng.multinomial(size, copies / size, LANES).T
 
 
-def _draw_subjects(strata: Array, draws: Array | None, seed: Array, tile: Array) -> None:
-    if draws is None:
-        draws = (strata[1:] - strata[:-1])[:, None].repeat(LANES, axis=1)
-    draw_tile(strata, draws, seed.copy(), np.empty(LANES, np.int64), tile)
+def _draw_subjects(strata: Array, draws: Array, seed: Array, tile: Array) -> None:
+    draw_tile(strata, draws, seed, np.empty(LANES, np.int64), tile)
 
 
 def _fit_a_byte(copies: Array | None) -> bool:

@@ -80,8 +80,9 @@ def as_array(data: Data, name: str) -> Array:
             f"`{name}` is of type {type(data).__name__}; pass a list, array or series{hint}"
         )
     check_rows(len(data), name)
+    is_text = isinstance(data, list) and data and isinstance(data[0], str)
     try:
-        array = np.asarray(data)
+        array = np.asarray(data, object if is_text else None)
     except ValueError:
         raise ValueError(f"`{name}` has rows of unequal length; make them equal") from None
     if isinstance(data, list | tuple) and (array.dtype.kind in "US" or may_be_rounded(array)):
@@ -152,6 +153,12 @@ def _from_polars(data: Data, name: str) -> Column:
     missing = data.is_null().to_numpy() if data.null_count() else None
     ordered = data.dtype == pl.Enum
     if data.dtype in (pl.String, pl.Categorical):
+        # Outcomes have two values, and comparing with those beats hashing.
+        first = data.head(200).cast(pl.String).drop_nulls().unique().sort()
+        if len(first) == 2 and ((second := data == first[1]) | (data == first[0])).all():
+            return Column(
+                second.fill_null(False).to_numpy().view(np.uint8), missing, first.to_numpy()
+            )
         text = data.cast(pl.String)
         data = text.cast(pl.Enum(text.drop_nulls().unique().sort()))
     if data.dtype == pl.Enum:
@@ -166,7 +173,7 @@ def _from_polars(data: Data, name: str) -> Column:
 
 
 def _from_objects(values: list[Any], name: str) -> Column:
-    if set(map(type, values)) <= {float, type(None)}:
+    if {float, type(None)}.issuperset(map(type, values)):
         return Column(np.array(values, np.float64))
     try:
         code_of = {value: code for code, value in enumerate(dict.fromkeys(values))}

@@ -136,8 +136,8 @@ def _correct(tile: Array, mean: float, state: State, totals: Array) -> tuple[Sta
 def draw_tile(strata: Array, draws: Array, seed: Array, totals: Array, tile: Array) -> None:
     """Fill the units × lanes `tile` with strata × lanes `draws` between the bounds in `strata`.
 
-    There must be about as many draws as units. `seed`, of 4 * STREAMS + 4 random words, is used
-    up. `totals` is room for `LANES` integers.
+    There must be about as many draws as units. `seed`, of 4 * STREAMS + 4 random words, moves
+    on. `totals` is room for `LANES` integers.
     """
     state = seed[-4], seed[-3], seed[-2], seed[-1]
     for stratum in range(len(strata) - 1):
@@ -161,6 +161,7 @@ def draw_tile(strata: Array, draws: Array, seed: Array, totals: Array, tile: Arr
                 undone = draw * most < counts[unit, unsigned(lane)]
                 counts[unit, unsigned(lane)] -= undone
                 missing += undone
+    seed[-4], seed[-3], seed[-2], seed[-1] = state
 
 
 @jit
@@ -173,3 +174,21 @@ def add_copies(subjects: Array, copies: Array, tile: Array) -> None:
             total += load(subjects, subject, LANES)
             subject += 1
         store(tile, row, total)
+
+
+@jit
+def add_few_copies(subjects: Array, copies: Array, tile: Array) -> None:
+    """`add_copies` for sums that fit a byte, without a branch on their unpredictable lengths.
+
+    They are differences of running totals, which overwrite `subjects` and may wrap around.
+    """
+    total = before = convert(0, np.uint8(0))
+    for subject in range(len(subjects)):
+        total += load(subjects, subject, LANES)
+        store(subjects, subject, total)
+    last = -1
+    for row in range(len(tile)):
+        last += copies[row]
+        total = load(subjects, last, LANES)
+        store(tile, row, total - before)
+        before = total

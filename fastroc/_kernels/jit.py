@@ -13,6 +13,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import caching, serialize
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -73,7 +74,8 @@ class _Cache:
         return folder / f"{self._format.filename_base}.{digest}.nbc"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Numba's own cache loads the whole compiler here, which doubles a new process's start-up.
+        rtsys.initialize(context)
         with contextlib.suppress(OSError, RuntimeError):
             content = self._path(signature, context.codegen()).read_bytes()
             checksum, code = content[:32], content[32:]

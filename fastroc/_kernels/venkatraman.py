@@ -1,62 +1,50 @@
 """Venkatraman's permutation tests of whether two ROC curves are the same.
 
-Both work on levels: the tie groups of the two markers, merged in ascending order of a common
-scale. `counts` is levels × (cases, controls), and a tie group is a straight step of its curve.
+The unpaired one works on levels: the tie groups of the two samples, merged in ascending order of a
+common scale. `counts` is levels × (cases, controls). A tie group is a straight step of its curve.
 """
 
 import numpy as np
 
-from .draws import State, uniform
-from .jit import Array, jit, unsigned
+from .draws import sfc64, uniform
+from .jit import Array, jit, jit_inline, unsigned
 
 
-@jit
-def _cases_by_rank(counts: Array, level_rank: Array, state: State, out: Array) -> State:
-    """The cases among the lowest 1, 2, ... subjects. A coin orders two levels of equal rank."""
-    level, filled, below = 0, 0, 0.0
-    while level < len(counts):
-        twins, swapped = level + 1 < len(counts) and level_rank[level] == level_rank[level + 1], 0
-        if twins:
-            draw, state = uniform(state)
-            swapped = int(draw < 0.5)
-        for offset in range(1 + twins):
-            cases = counts[level + (offset ^ swapped), 0]
-            controls = counts[level + (offset ^ swapped), 1]
-            for step in range(cases + controls):
-                out[unsigned(filled + step)] = below + cases * (step + 1) / (cases + controls)
-            filled, below = filled + cases + controls, below + cases
-        level += 1 + twins
-    return state
+@jit_inline
+def _bit(words: Array, index: int) -> int:
+    return int(np.int64(words[unsigned(index >> 6)] >> unsigned(index & 63)) & 1)
 
 
 @jit
 def paired(
-    levels: Array,
-    is_control: Array,
-    level_rank: Array,
-    exchange: bool,
-    seeds: Array,
-    counts: Array,
-    curves: Array,
-    out: Array,
+    subjects: Array, n_cases: int, seeds: Array, coins: Array, classes: Array, out: Array
 ) -> None:
-    """Venkatraman and Begg's (1996) E for each seed, having `exchange`d subjects' two levels.
+    """Venkatraman and Begg's (1996) E for each seed, having exchanged ranks within subjects.
 
-    `levels` and `curves` are 2 × subjects, and `counts` is room for two curves' counts.
+    `subjects` lists them by rank for each of two untied markers, and numbers the cases first.
+    `coins` is room for two bits, and `classes` for two bytes, for each.
     """
+    size = subjects.shape[1]
     for index in range(len(out)):
         state = seeds[index, 0], seeds[index, 1], seeds[index, 2], seeds[index, 3]
-        counts[:] = 0
-        for subject in range(len(is_control)):
-            draw, state = uniform(state)
-            swap, side = int(exchange and draw < 0.5), is_control[subject]
-            counts[swap, levels[0, subject], side] += 1
-            counts[1 - swap, levels[1, subject], side] += 1
-        state = _cases_by_rank(counts[0], level_rank, state, curves[0])
-        _cases_by_rank(counts[1], level_rank, state, curves[1])
-        total = 0.0
-        for rank in range(len(is_control)):
-            total += abs(curves[0, rank] - curves[1, rank])
+        for word in range(len(coins)):
+            coins[word], state = sfc64(state)
+        in_second = 0
+        for rank in range(size):
+            # A coin orders the two scores of a rank, in case they end up on the same curve.
+            leader = _bit(coins, size + rank)
+            for turn in range(2):
+                marker = leader ^ turn
+                subject = int(subjects[unsigned(marker), unsigned(rank)])
+                curve, in_first = marker ^ _bit(coins, subject), 2 * rank + turn - in_second
+                classes[unsigned(in_first + curve * (size + in_second - in_first))] = (
+                    subject < n_cases
+                )
+                in_second += curve
+        gap = total = 0
+        for rank in range(size):
+            gap += classes[unsigned(rank)] - classes[unsigned(size + rank)]
+            total += abs(gap)
         out[index] = 2 * total
 
 

@@ -64,38 +64,43 @@ def as_sample(groups: Array, cohort: Cohort) -> Sample:
     return groups, (np.arange(len(groups)) >= cohort.counts[0]).view(np.uint8)
 
 
-def _merge_levels(first: Array, second: Array) -> tuple[Array, Array]:
-    """Where each tie group of two markers falls among all, and the levels' ascending values."""
-    values = np.concatenate([first, second])
-    order = np.argsort(values, kind="stable")
-    return np.argsort(order), values[order]
+def _inverse(permutation: Array) -> Array:
+    inverse = np.empty_like(permutation)
+    inverse[permutation] = np.arange(len(permutation))
+    return inverse
+
+
+def _steps(sample: Sample) -> Array:
+    """The cases and controls in each tie group."""
+    groups, is_control = sample
+    return np.bincount(2 * groups + is_control, minlength=2 * groups.max() + 2).reshape(-1, 2)
 
 
 def paired_test(pair: list[Sample]) -> tuple[float, Permute]:
-    (first, is_control), (second, _) = pair
-    sizes = np.bincount(first), np.bincount(second)
-    level, midranks = _merge_levels(*(2 * np.cumsum(size) - size for size in sizes))
-    levels = np.array([level[first], level[len(sizes[0]) + second]])
+    """Only untied markers can be permuted."""
+    size, cases_by_rank = len(pair[0][0]), []
+    for sample in pair:
+        cases, controls = np.c_[[0, 0], _steps(sample).T.cumsum(axis=1)]
+        cases_by_rank.append(np.interp(np.arange(size), cases + controls, cases))
+    subjects = np.zeros((2, size), np.int32)
+    subjects[0, pair[0][0]] = subjects[1, pair[1][0]] = np.arange(size)
 
-    def permute(seeds: Array, exchange: bool = True) -> Array:
+    def permute(seeds: Array) -> Array:
         out = np.empty(len(seeds))
-        room = (np.empty((2, len(level), 2), np.intp), np.empty(levels.shape))
-        kernels.paired(levels, is_control, midranks, exchange, seeds, *room, out)
+        room = (np.empty(size // 32 + 1, np.uint64), np.empty(2 * size, np.int8))
+        kernels.paired(subjects, int(cases[-1]), seeds, *room, out)
         return out
 
-    return permute(np.ones((1, 4), np.uint64), exchange=False)[0], permute
+    return 2 * np.abs(np.subtract(*cases_by_rank)).sum(), permute
 
 
 def unpaired_test(pair: list[Sample]) -> tuple[float, Permute]:
-    steps = [
-        np.bincount(2 * groups + is_control, minlength=2 * groups.max() + 2).reshape(-1, 2)
-        for groups, is_control in pair
-    ]
+    steps = list(map(_steps, pair))
     pooled = steps[0].sum(axis=0) + steps[1].sum(axis=0)
     shares = pooled / pooled.sum()
     # Ranks depend on a sample's prevalence, so each is put on the scale of the pooled one.
     quantiles = [(np.cumsum(own, axis=0) - own / 2) / own.sum(axis=0) @ shares for own in steps]
-    level = _merge_levels(*quantiles)[0]
+    level = _inverse(np.argsort(np.concatenate(quantiles), kind="stable"))
     observed, room = np.zeros((2, len(level), 2), np.intp), (2, len(level) + 2, 2)
     observed[0, level[: len(steps[0])]], observed[1, level[len(steps[0]) :]] = steps
 
@@ -144,8 +149,9 @@ def permutation_fields(
 
 def _break_ties(pair: list[Sample], paired: bool, rng: np.random.Generator) -> list[Sample]:
     """Midranks of large ties are not exchangeable between markers, but random ranks are."""
-    lots = [rng.permutation(len(groups)) for groups, _ in pair]
-    return [
-        (np.argsort(np.argsort(groups * len(groups) + lots[0 if paired else index])), is_control)
-        for index, (groups, is_control) in enumerate(pair)
-    ]
+    lots, untied = [rng.permutation(len(groups)) for groups, _ in pair[: 1 if paired else 2]], []
+    for (groups, is_control), lot in zip(pair, (lots[0], lots[-1]), strict=True):
+        size = len(groups)
+        order = lot[np.sort(groups[lot] * size + np.arange(size)) % size]
+        untied.append((_inverse(order), is_control))
+    return untied
