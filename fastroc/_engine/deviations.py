@@ -9,15 +9,12 @@ from fastroc._input.options import check_size
 from fastroc._input.study import Study
 from fastroc._kernels.jit import Array
 from fastroc._kernels.placements import write_deviations
-from fastroc._kernels.products import add_products
 
 from .blocks import each_block
+from .covariance import sum_squares
 from .curves import share_won
 from .sorted_block import SortedBlock
-from .threads import LONG, Threads
-
-# Up to this many rows are multiplied without BLAS.
-_FEW_ROWS = 16
+from .threads import Threads
 
 
 class Cells:
@@ -112,37 +109,6 @@ class Deviations:
     def variances(self) -> Array:
         """Markers × strata parts of each variance."""
         return sum_squares(self.values, self.strata)
-
-
-def products(values: Array, strata: tuple[slice, ...], threads: Threads) -> Array:
-    """Strata × rows × rows sums of products, which for deviations are the parts of a covariance."""
-    if len(values) > _FEW_ROWS:
-        return np.asarray([np.inner(values[:, part], values[:, part]) for part in strata], float)
-
-    def multiply(piece: tuple[int, int]) -> Array:
-        (stratum, start), out = piece, np.zeros((len(strata), len(values), len(values)))
-        add_products(values, start, min(start + LONG, strata[stratum].stop), out[stratum])
-        return out
-
-    pieces = [
-        (at, start)
-        for at, part in enumerate(strata)
-        for start in range(part.start, part.stop, LONG)
-    ]
-    run = threads.map if values.size > 8 * LONG else map
-    return np.asarray(sum(run(multiply, pieces)))
-
-
-def sum_squares(values: Array, strata: tuple[slice, ...]) -> Array:
-    return np.column_stack([np.einsum("ij,ij->i", values[:, at], values[:, at]) for at in strata])
-
-
-def satterthwaite(variances: Array, df: Array) -> Array:
-    """The degrees of freedom of sums of variances. Where all are zero, the fewest."""
-    with np.errstate(invalid="ignore", divide="ignore"):
-        shares = variances / variances.sum(axis=-1, keepdims=True)
-        combined = 1 / (shares**2 / df).sum(axis=-1)
-    return np.asarray(np.where(variances.sum(axis=-1) == 0, df.min(axis=-1), combined))
 
 
 def block_deviations(block: SortedBlock, cells: Cells, values: Array) -> Deviations:

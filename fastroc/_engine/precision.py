@@ -7,8 +7,9 @@ import numpy as np
 from fastroc._input.cohort import Cohort
 from fastroc._kernels.jit import Array
 
+from .covariance import satterthwaite
 from .curves import share_won
-from .deviations import Cells, block_deviations, satterthwaite
+from .deviations import Cells, block_deviations
 from .sorted_block import SortedBlock
 
 # Counts under five are few. Rounding must not make five itself one of them.
@@ -92,9 +93,8 @@ def measure_precision(block: SortedBlock, cells: Cells | None) -> Precision:
     summaries, cohort = block.summaries, block.cohort
     if cells is None:
         return Precision.from_summaries(summaries)
-    deviations = block_deviations(
-        block, cells, block.threads.buffer("deviations", (len(block), cells.size))
-    )
+    values = block.threads.buffer("deviations", (len(block), cells.size))
+    deviations = block.run(lambda: block_deviations(block, cells, values))
     parts = deviations.variances()
     parts[parts < _ROUNDING] = 0
     sizes = subjects = np.broadcast_to(deviations.sizes, (len(block), 2)).copy()

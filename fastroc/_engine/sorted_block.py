@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -54,6 +55,10 @@ class SortedBlock:
     def __len__(self) -> int:
         return len(self.signs)
 
+    def run(self, task: Callable[[], Result]) -> Result:
+        """`Threads.run` for a pass over a marker. Blocks of many are short, or on workers."""
+        return self.threads.run(task, len(self.cohort))
+
     def with_cohort(self, cohort: Cohort) -> "SortedBlock":
         """The same markers for other subjects of the input. This block is spent."""
         return (
@@ -69,10 +74,8 @@ class SortedBlock:
     @lazy
     def ranking(self) -> Ranking:
         cohort, values = self.cohort, self.scores.take_rows(self.cohort.rows).values
-        if self.scores.is_sparse:
-            ranking = rank_sparse(values, cohort, self.signs, self.threads)
-        else:
-            ranking = rank_dense(values, cohort, self.signs, self.threads)
+        rank = rank_sparse if self.scores.is_sparse else rank_dense
+        ranking = self.run(lambda: rank(values, cohort, self.signs, self.threads))
         if ranking.has_missing():
             self.study.found_missing()
         return ranking
@@ -82,7 +85,7 @@ class SortedBlock:
         if self.scores.is_sparse or not self.cohort.is_plain or "ranking" in vars(self):
             return None
         values = self.scores.take_rows(self.cohort.rows).values
-        by_class = ByClass(values, self.cohort, self.signs, self.threads)
+        by_class = self.run(lambda: ByClass(values, self.cohort, self.signs, self.threads))
         if by_class.has_missing():
             self.study.found_missing()
         return by_class
@@ -90,8 +93,8 @@ class SortedBlock:
     @lazy
     def curves(self) -> Curves:
         if self._by_class is None:
-            return self.ranking.curves(self.cohort, self.threads)
-        return self._by_class.curves()
+            return self.run(partial(self.ranking.curves, self.cohort, self.threads))
+        return self.run(self._by_class.curves)
 
     @lazy
     def summaries(self) -> Array:

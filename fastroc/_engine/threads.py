@@ -26,6 +26,7 @@ LONG = 2**18
 MEMORY_BUDGET = 2**31
 # A task on this much memory may take a good part of a second.
 _SLOW_BYTES = 2**26
+_BYTES_PER_VALUE = 16
 _SECONDS_BEFORE_BAR = 2.0
 
 
@@ -79,6 +80,12 @@ class Threads:
             return [task(items[0])]
         return list(self.stream(task, items, memory))
 
+    def run(self, task: Callable[[], Result], size: int) -> Result:
+        """Do one pass over `size` values, in a way that Ctrl-C can interrupt if they are many."""
+        if _BYTES_PER_VALUE * size < _SLOW_BYTES:
+            return task()
+        return self.map(lambda _: task(), [None], _SLOW_BYTES)[0]
+
     def stream(
         self, task: Callable[[Item], Result], items: Sequence[Item], memory: int = 1
     ) -> Iterator[Result]:
@@ -89,8 +96,6 @@ class Threads:
         pooled = workers > 1 or waits
         with self._bar(len(items)) as advance:
             for result in self._pooled(task, items, workers, waits) if pooled else map(task, items):
-                if self._abandoned:
-                    raise CancelledError
                 advance()
                 yield result
 
@@ -140,12 +145,17 @@ class Threads:
 
     @contextlib.contextmanager
     def _bar(self, total: int) -> Iterator[Callable[[], None]]:
-        """Give a function to call after each task. Only the outermost tasks of a call are shown."""
+        """Give a function to call after each task, which also ends abandoned work.
+
+        Only the outermost tasks of a call are shown.
+        """
         wanted, started, done = self._progress, time.monotonic(), 0
         bar: Any = None
 
         def advance() -> None:
             nonlocal bar, done
+            if self._abandoned:
+                raise CancelledError
             done += 1
             if bar is not None:
                 bar.update()

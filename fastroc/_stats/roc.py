@@ -107,7 +107,7 @@ def roc(y: Data, x: Data, /, **options: Unpack[Options]) -> Roc:
         "fpr": lambda: fp / fp[-1],
     }
     run = block.threads.map if len(tp) > LONG else map
-    made = run(lambda make: make(), list(makers.values()))
+    made = block.run(lambda: list(run(lambda make: make(), list(makers.values()))))
     columns = dict(zip(makers, made, strict=True))
     return Roc(**describe(study, "Empirical ROC curve"), **columns, **_area(block))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from .labels import MISSING, thinned
 from .table import Table, without
@@ -11,6 +12,7 @@ from .table import Table, without
 # Beyond this, float64 does not hold every integer.
 _EXACT = 2**53
 _FEW = 100
+_LONG = 10_000
 _NO_WORD = r"(?i)^[^\p{L}]*(\d|inf(inity)?\s*$)"
 # Censored values, percentages and the like: no numbers, but signs of a marker.
 _NEARLY = r"^[<>≤≥=~\s]*[-+]?([1-9]\d{0,2}([,. ]\d{3})+|\d*)[.,]?\d+\s*%?$"
@@ -80,11 +82,20 @@ def _holds(column: pl.Series, pattern: str) -> bool:
     return thinned(column).str.contains(pattern).any()
 
 
+def as_arrays(frame: pl.DataFrame) -> list[NDArray[np.float64]]:
+    """The columns, with NaN for null: long ones each in place, and short ones in one copy."""
+    frame = frame if set(frame.dtypes) == {pl.Float64} else frame.cast(pl.Float64)
+    if len(frame) < _LONG:
+        return [frame.to_numpy()]
+    return [column.to_numpy()[:, None] for column in frame]
+
+
 def _large(floats: pl.DataFrame) -> list[str]:
     if floats.is_empty():
         return []
-    values = floats.to_numpy()
-    peaks = np.fmax(np.fmax.reduce(values), -np.fmin.reduce(values))
+    peaks = np.concatenate(
+        [np.fmax(np.fmax.reduce(a), -np.fmin.reduce(a)) for a in as_arrays(floats)]
+    )
     return [name for name, peak in zip(floats.columns, peaks, strict=True) if peak >= _EXACT]
 
 

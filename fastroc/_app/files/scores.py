@@ -10,7 +10,7 @@ import polars as pl
 
 from fastroc._app.names import fold, listing, refuse_duplicates, tidy
 
-from .numeric import Numbers, read_numbers
+from .numeric import Numbers, as_arrays, read_numbers
 from .table import Table, without
 
 _IDENTIFIER = re.compile(r"(.*[ _.-]|sample|patient|subject)?id", re.IGNORECASE)
@@ -45,14 +45,12 @@ class FrameScores:
                 f"{faulty[0]!r} holds {cell[:80]!r} in {self.place(faulty[0], index)}, which is "
                 f"not a number{others}; correct the cell{mark}, or use --exclude"
             )
-        if not omit_missing and (absent := np.isnan(self._floats(names))).any():
+        if omit_missing:
+            return
+        if (absent := np.hstack([np.isnan(a) for a in as_arrays(self.subset(names))])).any():
             name = names[column := int(absent.any(axis=0).argmax())]
             place = self.place(name, int(absent[:, column].argmax()))
             raise missing_values(int(absent.sum()), name, place)
-
-    def _floats(self, names: list[str]) -> Any:
-        frame = self.subset(names)
-        return (frame if set(frame.dtypes) == {pl.Float64} else frame.cast(pl.Float64)).to_numpy()
 
     def subset(self, names: list[str]) -> pl.DataFrame:
         frame = self.numbers.frame

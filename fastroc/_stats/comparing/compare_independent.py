@@ -6,7 +6,7 @@ from typing import Any, Unpack, cast
 import numpy as np
 
 from fastroc._engine.blocks import sort_markers, start_threads
-from fastroc._engine.deviations import satterthwaite
+from fastroc._engine.covariance import satterthwaite
 from fastroc._engine.lone_marker import sample_one_marker
 from fastroc._engine.precision import design_cells, measure_precision
 from fastroc._engine.resampling import Resamples

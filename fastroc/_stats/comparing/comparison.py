@@ -93,7 +93,8 @@ class Plan:
 
     def test(self, estimates: Estimates, df: Any = None) -> dict[str, Any]:
         """The fields of a `Comparison`. Pairs use `df`, if given, for a large-sample test."""
-        columns = pair_tests(estimates, self.first, self.second, self.confidence, self.margin, df)
+        pairs = self.first, self.second, self.confidence, self.margin, df
+        columns = estimates.threads.run(lambda: pair_tests(estimates, *pairs), 16 * len(self.first))
         joint = joint_test(estimates, small_sample=df is None)
         return self.fields(self.statistic.scaled(estimates.raw), columns, joint)
 

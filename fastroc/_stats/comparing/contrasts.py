@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._engine.deviations import products, satterthwaite, sum_squares
+from fastroc._engine.covariance import products, satterthwaite, sum_squares
 from fastroc._engine.precision import misranked
 from fastroc._engine.threads import Threads
 from fastroc._input.options import Confidence
@@ -54,7 +54,7 @@ class Estimates:
     ) -> None:
         self.statistic, self.raw, self.sizes, self.base = statistic, raw, sizes, base
         self._values, self._strata, self.df = errors
-        values, self._threads = self._values, threads
+        values, self.threads = self._values, threads
         # Variances under this are rounding error. It is NaN if they are undefined.
         self.noise = _ROUNDING * np.einsum("i,i", values[base], values[base]) + 1e-32
         values[:base] -= values[base]
@@ -64,7 +64,7 @@ class Estimates:
     @cached_property
     def covariances(self) -> Array:
         """Each stratum's part of the covariance of the differences from the base."""
-        return products(self._values, self._strata, self._threads)
+        return products(self._values, self._strata, self.threads)
 
     def difference_variances(self, first: Array, second: Array) -> Array:
         """Pairs × strata parts of the variance of each difference."""

@@ -5,7 +5,8 @@ from typing import Unpack
 import numpy as np
 
 from fastroc._engine.blocks import start_threads
-from fastroc._engine.deviations import all_deviations, products
+from fastroc._engine.covariance import products
+from fastroc._engine.deviations import all_deviations
 from fastroc._input.options import Data, Options, check_size
 from fastroc._input.study import read_study
 from fastroc._kernels.jit import Array

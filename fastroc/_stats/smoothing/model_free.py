@@ -30,7 +30,7 @@ class Resampling:
         """Percentile limits for the best column of `youden`, a function of the difference between
         the classes' shares of each category."""
         best = []
-        for start in range(0, self.count, _BATCH):
+        for start in sample.block.threads.counted(range(0, self.count, _BATCH)):
             cases, controls = (
                 self.rng.multinomial(int(size), row / size, min(_BATCH, self.count - start)) / size
                 for row, size in zip(counts, sample.sizes, strict=True)

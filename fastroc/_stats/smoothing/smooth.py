@@ -120,7 +120,7 @@ def smooth(
     try:
         if sample.sizes.min() < 2:
             raise NoFit(TOO_FEW)
-        detail, fitted = fits[model]()
+        detail, fitted = sample.block.run(fits[model])
         fields |= fitted | {"status": OK}
     except NoFit as reason:
         detail = ""
