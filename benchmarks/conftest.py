@@ -39,20 +39,27 @@ class Race:
     benchmark: object
     name: str
 
+    def _time(self, ours, first):
+        self.benchmark.pedantic(ours, rounds=min(10_000, int(SECONDS / first) + 1))
+        return min(first, self.benchmark.stats.stats.min)
+
     def _run(self, ours, other):
         """The least times of both, taken in turns so that the machine's moods hit both."""
-        first, others = best_time(ours), [best_time(other)]
-        self.benchmark.pedantic(ours, rounds=min(10_000, int(SECONDS / first) + 1))
-        others.append(best_time(other, warm=True))
-        return min(first, self.benchmark.stats.stats.min), min(others)
+        first, before = best_time(ours), best_time(other)
+        return self._time(ours, first), min(before, best_time(other, warm=True))
 
     def against(self, ours, peer_name, peer, least, scale=1):
         """A peer that does 1 / `scale` of the work has its time scaled."""
         seconds, peer_seconds = self._run(ours, peer)
-        ratio = scale * peer_seconds / seconds
-        self._add(
-            ours, seconds, f"{ratio:.3g}× faster than {peer_name}", f"≥ {least}", ratio >= least
-        )
+        self._add_speed_up(ours, seconds, peer_name, scale * peer_seconds, least)
+
+    def against_time(self, ours, peer_name, peer_seconds, least):
+        self._add_speed_up(ours, self._time(ours, best_time(ours)), peer_name, peer_seconds, least)
+
+    def _add_speed_up(self, ours, seconds, peer_name, peer_seconds, least):
+        ratio = peer_seconds / seconds
+        text = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
+        self._add(ours, seconds, f"{text}× faster than {peer_name}", f"≥ {least}", ratio >= least)
 
     def within(self, ours, base_name, base, most):
         seconds, base_seconds = self._run(ours, base)

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 
 import anndata
 import illico
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 import rapidstats
 import scors
+import scranpy
 from sklearn import metrics
 
 import fastroc
@@ -24,6 +26,26 @@ def test_auc(race, size, target):
     y, x = cohort(size)
     assert fastroc.auc(y, x) == pytest.approx(scors.roc_auc(y, x))
     race.against(lambda: fastroc.auc(y, x), "scors", lambda: scors.roc_auc(y, x), target)
+
+
+@pytest.mark.parametrize("size", [100, 3000, 10**5, 10**6])
+@pytest.mark.parametrize("variant", ["plain", "ties", "weights", "range", "average precision"])
+def test_variant(race, variant, size):
+    y, x = cohort(size)
+    x, weights = x.round(1) if variant == "ties" else x, np.random.default_rng(0).random(size)
+    ours, peer = {
+        "weights": (
+            partial(fastroc.auc, sample_weight=weights),
+            partial(scors.roc_auc, weights=weights),
+        ),
+        "range": (
+            partial(fastroc.auc, fpr_range=(0, 0.1), scale="mcclish"),
+            partial(scors.roc_auc, max_fpr=0.1),
+        ),
+        "average precision": (fastroc.average_precision, scors.average_precision),
+    }.get(variant, (fastroc.auc, scors.roc_auc))
+    assert ours(y, x) == pytest.approx(peer(y, x))
+    race.against(lambda: ours(y, x), "scors", lambda: peer(y, x), 1 if size == 100 else 2)
 
 
 def test_roc(race):
@@ -85,6 +107,18 @@ def test_screen(race):
 
     assert np.allclose(fastroc.screen(y, X).log10_pvalue, np.log10(peer().pvalue))
     race.against(lambda: fastroc.screen(y, X), "numba-mwu", peer, 5)
+
+
+def test_screen_against_scranpy(race):
+    y, X = cohort(1000, 20_000)
+    others = ("group_mean", "group_detected", "cohens_d", "delta_mean", "delta_detected")
+    only_auc = {f"compute_{name}": False for name in others}
+
+    def peer():
+        return scranpy.score_markers(X.T, y.astype(int), num_threads=2, **only_auc)
+
+    assert np.allclose(fastroc.screen(y, X).auc, peer()["auc"][1]["mean"])
+    race.against(lambda: fastroc.screen(y, X), "scranpy", peer, 5)
 
 
 def test_screen_float32(race):

@@ -9,7 +9,8 @@ from ._stats.band import Band, band
 from ._stats.bootstrap import Bootstrap, bootstrap
 from ._stats.comparing.compare import compare
 from ._stats.comparing.compare_independent import compare_independent
-from ._stats.comparing.comparison import Comparison
+from ._stats.comparing.comparison import Comparison, Pairs
+from ._stats.comparing.contrasts import Joint
 from ._stats.comparing.delong import Delong, delong
 from ._stats.cutoffs.cutoff import Cutoff, cutoff
 from ._stats.cutoffs.evaluate import Estimate, Evaluation, evaluate
@@ -33,8 +34,10 @@ __all__ = [
     "Estimate",
     "Evaluation",
     "GroupScreen",
+    "Joint",
     "Measures",
     "Options",
+    "Pairs",
     "Roc",
     "Screen",
     "Selection",
@@ -61,3 +64,8 @@ __all__ = [
     "select_best",
     "smooth",
 ]
+
+# Pickles then name a result by its public name, and outlive any move of its module.
+for _name in __all__:
+    if isinstance(globals()[_name], type):
+        globals()[_name].__module__ = "fastroc"

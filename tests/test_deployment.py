@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -83,6 +84,12 @@ def test_first_runs_at_once_and_then_a_damaged_cache(tmp_path, expected):
     assert output(start("print(areas())", **cache)) == expected
 
 
+def test_cached_kernels_load_without_the_compiler():
+    code = "areas(); print(json.dumps('scipy.linalg' in sys.modules))"
+    output(start(code))
+    assert not output(start(code))
+
+
 def test_process_pools_and_python_threads_after_use(expected):
     code = """
 import multiprocessing
@@ -120,11 +127,53 @@ print(json.dumps([table.to_dict(), fastroc.compare(y, X[:, :3]).to_dict()]))
     assert output(processes[1]) == close(output(processes[0]), 1e-12)
 
 
+PAST_A_LIMIT = [
+    "fastroc.auc(np.broadcast_to(True, 2**31), ones(2**31))",
+    "fastroc.auc(range(2**31), range(2**31))",
+    "fastroc.auc(y, X[:, 0], frequency=np.full(400, 10**10))",
+    "fastroc.bootstrap(y, X[:, 0], n_resamples=10**12)",
+    "fastroc.bootstrap(y, X[:, 0], 'sensitivity', at=np.linspace(0, 1, 10**5))",
+    "fastroc.compare(y, ones(400, 50_000))",
+    "fastroc.compare(np.arange(10**6) % 2, ones(10**6, 1000))",
+    "fastroc.compare(y, X[:, :2], method='venkatraman', frequency=np.full(400, 10**8))",
+    "fastroc.compare_independent([(y, X[:, 0])] * 5000)",
+    "fastroc.delong(y, ones(400, 50_000))",
+    "fastroc.screen(y, ones(400, 10**10))",
+    "fastroc.screen(np.arange(10**6) % 2, ones(10**6, 2), n_permutations=10**7)",
+    "fastroc.screen_groups(np.arange(10**4) // 2, ones(10**4, 10**5))",
+    "fastroc.auc_ci(np.arange(10**5) % 2, np.arange(10**5), pvalue_method='exact')",
+    "fastroc.multiclass_auc(np.arange(10**4) // 2, np.arange(10**4))",
+    "fastroc.sample_size(0.5 + 1e-12)",
+]
+
+
+def test_input_past_a_limit_is_refused_before_memory_runs_out():
+    code = f"""
+import resource
+resource.setrlimit(resource.RLIMIT_AS, (3 << 30, 3 << 30))
+ones, messages = lambda *shape: np.broadcast_to(1.0, shape), []
+for source in {PAST_A_LIMIT}:
+    try:
+        eval(source)
+    except ValueError as error:
+        messages.append(str(error))
+print(json.dumps(messages))
+"""
+    messages = output(start(code, OMP_NUM_THREADS="2", OPENBLAS_NUM_THREADS="1"))
+    assert len(messages) == len(PAST_A_LIMIT)
+    assert all(
+        re.search("limit|at most|to 10,000,000|too long|needs over", each) for each in messages
+    )
+
+
 LONG_CALLS = [
     "fastroc.bootstrap(np.tile(y, size), rng.random(400 * size), n_resamples=count)",
     "fastroc.screen(y, np.tile(X, size // 100 + 1), n_resamples=count)",
     "fastroc.screen(y, np.tile(X, size // 100 + 1), n_permutations=count)",
-    "fastroc.compare(y, X[:, :2], method='venkatraman', n_resamples=count)",
+    "fastroc.compare(y, X[:, :2], method='venkatraman', n_resamples=5 * count)",
+    "fastroc.select_best(y, X, n_resamples=count)",
+    "fastroc.cutoff(y, X[:, 0], n_resamples=5 * count)",
+    "fastroc.smooth(y, X[:, 0], 'kernel', n_resamples=5 * count)",
 ]
 
 

@@ -1,9 +1,11 @@
-"""The curve of short plain arrays, where building a `Study` would cost more than the answer."""
+"""The curve of a short plain marker, where building a `Study` would cost more than the answer."""
 
+import numbers
 from collections.abc import Container
 
 import numpy as np
 
+from fastroc._input.columns import check_aligned, is_a, read_column
 from fastroc._input.options import Data, Options
 from fastroc._kernels import small as kernels
 from fastroc._kernels.jit import Array
@@ -22,14 +24,18 @@ _NEUTRAL_TYPES = int, str
 
 def small_curve(y: Data, x: Data, options: Options) -> tuple[Array, Array] | None:
     """The (tp, fp), or None unless outcomes are 0 and 1 and the scores need no special care."""
-    if type(y) is not np.ndarray or y.ndim != 1 or (size := len(y)) > _MOST_ROWS:
-        return None
     weights: Data = None
     for name, value in options.items():
         if name == "sample_weight":
             weights = value
         elif type(value) not in _NEUTRAL_TYPES or value not in _NEUTRAL.get(name, ()):
             return None
+    if type(y) is not np.ndarray or type(x) is not np.ndarray:
+        if weights is not None or not (arrays := _as_arrays(y, x)):
+            return None
+        y, x = arrays
+    if y.ndim != 1 or (size := len(y)) > _MOST_ROWS:
+        return None
     for array in (y, x) if weights is None else (y, x, weights):
         if type(array) is not np.ndarray or array.shape != (size,) or array.dtype not in _TYPES:
             return None
@@ -45,3 +51,22 @@ def small_curve(y: Data, x: Data, options: Options) -> tuple[Array, Array] | Non
         keys[n_cases:].sort()
         points = kernels.merge_classes(keys, n_cases, work)
     return (work[:points], work[size + 1 : size + 1 + points]) if points else None
+
+
+def _as_arrays(y: Data, x: Data) -> tuple[Array, Array] | None:
+    """Short lists or series, if they hold nothing but numbers."""
+    for data in y, x:
+        is_series = is_a(data, "pandas", "Series") or is_a(data, "polars", "Series")
+        is_vector = data.ndim == 1 if type(data) is np.ndarray else is_series or type(data) is list
+        if not is_vector or not 0 < len(data) <= _MOST_ROWS:
+            return None
+        if type(data) is list and not isinstance(data[0], numbers.Real):
+            return None
+    try:
+        check_aligned({"y": y, "x": x})
+        outcomes, scores = read_column(y, "y"), read_column(x, "x")
+    except (TypeError, ValueError):
+        return None  # The full reading gives the better message.
+    if any(each.missing is not None or each.levels is not None for each in (outcomes, scores)):
+        return None
+    return outcomes.values, scores.values

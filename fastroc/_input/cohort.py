@@ -106,9 +106,10 @@ class Cohort:
 
     def subset(self, keep: Array, **changes: Any) -> "Cohort":
         """The cohort of the analysed rows that `keep`, a mask or ascending indexes, selects."""
+        keep = np.flatnonzero(keep) if keep.dtype == bool else keep
         names = "is_case", "frequency", "sample_weight", "cluster"
         kept = {name: value[keep] for name in names if (value := getattr(self, name)) is not None}
-        rows = (np.arange(len(self)) if self.rows is None else self.rows)[keep]
+        rows = keep if self.rows is None else self.rows[keep]
         return replace(self, rows=rows, **(kept | changes))
 
     def check(self) -> None:

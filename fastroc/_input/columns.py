@@ -105,6 +105,17 @@ def check_rows(count: int, name: str) -> None:
         )
 
 
+def check_aligned(arguments: dict[str, Data]) -> None:
+    indexed = [item for item in arguments.items() if is_a(item[1], "pandas", "Series", "DataFrame")]
+    for name, data in indexed[1:]:
+        first, reference = indexed[0]
+        if not data.index.equals(reference.index):
+            raise ValueError(
+                f"`{first}` and `{name}` have different indexes; align them with "
+                f"`{name}.loc[{first}.index]`, or match by position with `.to_numpy()`"
+            )
+
+
 def read_column(data: Data, name: str) -> Column:
     if not isinstance(data, np.ndarray | list):
         if is_frame(data) and data.shape[1] == 1:

@@ -38,7 +38,13 @@ class Block:
 
     def take_rows(self, rows: Array | None) -> "Block":
         """Dense scores of some rows. Sparse ones stay whole, and lose rows when they are ranked."""
-        return self if rows is None or self.is_sparse else Block(self.values[rows], self.levels)
+        if rows is None or self.is_sparse:
+            return self
+        values = self.values
+        # `take` is faster, but it first copies an array with gaps.
+        return Block(
+            values.take(rows, 0) if values.flags.c_contiguous else values[rows], self.levels
+        )
 
     def as_dense(self, n_rows: int) -> "Block":
         """For a block of one marker."""
@@ -54,8 +60,9 @@ class Block:
     def missing(self) -> tuple[Array, Array]:
         """The row and the marker of each missing score."""
         if not self.is_sparse:
-            rows, markers = np.nonzero(self.values != self.values)
-            return rows, markers
+            absent = self.values != self.values
+            # This is several times faster than `nonzero` in two dimensions.
+            return np.divmod(np.flatnonzero(absent), absent.shape[1])
         entries = np.flatnonzero(self.values.data != self.values.data)
         return self.values.indices[entries], self.values.indptr.searchsorted(entries, "right") - 1
 

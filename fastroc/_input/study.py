@@ -12,14 +12,12 @@ from fastroc._kernels.jit import Array
 
 from .annotated import resolve_annotations
 from .cohort import Cohort, read_weights
-from .columns import Column, is_a, read_column
+from .columns import Column, check_aligned, is_a, read_column
+from .directions import read_signs
 from .markers import as_names, read_markers
-from .options import Data, Options, check_keywords, choice, flag, integer, listing, plain
+from .options import Data, Options, check_keywords, choice, flag, integer, plain
 from .outcomes import TooManyOutcomes, find_cases
 from .scores import Markers
-
-# Keys ascend from the most suspicious score, so "higher" negates.
-_SIGNS = {"higher": -1.0, "lower": 1.0}
 
 
 class MissingValues(ValueError):
@@ -124,7 +122,7 @@ def read_unclassified(
         if given.get(key) is not None
     }
     arguments = {y_name: y, name: x, **extras}
-    _check_aligned(arguments | ({name: x.obs} if is_a(x, "anndata", "AnnData") else {}))
+    check_aligned(arguments | ({name: x.obs} if is_a(x, "anndata", "AnnData") else {}))
     extras, names = resolve_annotations(arguments, name, options.get("layer"))
     outcomes = read_column(extras.pop(y_name), y_name)
     markers = read_markers(extras.pop(name), name)
@@ -145,7 +143,7 @@ def read_unclassified(
         _read_cohort({y_name: outcomes}, extras, markers.n_rows, omit),
         markers,
         name,
-        _read_signs("higher" if orient else direction, markers.names),
+        read_signs("higher" if orient else direction, markers.names),
         orient,
         omit,
         None if workers is None or workers == -1 else integer("workers", workers, 1, 4096),
@@ -191,38 +189,6 @@ def _read_cohort(
 
 def _subjects(rows: Array, frequency: Array | None) -> int:
     return int(rows.sum() if frequency is None else frequency[rows].sum())
-
-
-def _read_signs(direction: Any, names: Array) -> Array:
-    if isinstance(direction, str) and direction == "auto":
-        raise ValueError(
-            "`direction` is 'auto', which only screens accept, since it biases a single AUC "
-            "upward; use 'higher' or 'lower'"
-        )
-    if isinstance(direction, str) or not hasattr(direction, "__len__"):
-        return np.full(len(names), _SIGNS[choice("direction", direction, _SIGNS)], np.float32)
-    if hasattr(direction, "keys"):
-        if absent := [name for name in names if name not in direction]:
-            raise ValueError(
-                f"`direction` has no entry for {listing(absent)}; give one for each marker"
-            )
-        direction = [direction[name] for name in names]
-    if len(direction) != len(names):
-        raise ValueError(
-            f"`direction` has {len(direction):,} entries for {len(names):,} markers; give one each"
-        )
-    return np.array([_SIGNS[choice("direction", each, _SIGNS)] for each in direction], np.float32)
-
-
-def _check_aligned(arguments: dict[str, Data]) -> None:
-    indexed = [item for item in arguments.items() if is_a(item[1], "pandas", "Series", "DataFrame")]
-    for name, data in indexed[1:]:
-        first, reference = indexed[0]
-        if not data.index.equals(reference.index):
-            raise ValueError(
-                f"`{first}` and `{name}` have different indexes; align them with "
-                f"`{name}.loc[{first}.index]`, or match by position with `.to_numpy()`"
-            )
 
 
 def _refuse_missing(name: str, count: Any, place: str) -> NoReturn:

@@ -131,7 +131,7 @@ def _shade(ax: "Axes", fpr: Array, tpr: Array, area: Statistic, style: Style) ->
 
 def _draw_point_limits(ax: "Axes", result: Bootstrap, style: Style) -> None:
     look: dict[str, Any] = {"color": style.colour, "linewidth": 1.2}
-    if result.method.startswith("Sensitivity"):
+    if result.statistic == "sensitivity":
         ax.vlines(1 - result.at, result.low, result.high, **look)
     else:
         ax.hlines(result.at, 1 - result.high, 1 - result.low, **look)

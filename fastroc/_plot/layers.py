@@ -40,7 +40,8 @@ class Area(NamedTuple):
     @classmethod
     def of(cls, result: Roc | Smooth | AucInterval | Bootstrap) -> "Area":
         estimate = result.auc if isinstance(result, Roc | Smooth) else result.estimate
-        name = "Partial AUC" if result.method.startswith("Partial AUC") else "AUC"
+        is_partial = isinstance(result, Bootstrap) and result.statistic == "partial_auc"
+        name = "Partial AUC" if is_partial else "AUC"
         return cls(name, estimate, result.low, result.high, interval_name(result))
 
     def __str__(self) -> str:

@@ -25,6 +25,7 @@ from fastroc._input.statistic import Statistic
 from fastroc._input.study import read_marker
 from fastroc._kernels.jit import Array
 
+from .bisection import first_that_holds
 from .bootstrap import resample_marker
 from .bootstrap_limits import describe_method
 from .result import Result, Table, describe, record
@@ -117,9 +118,12 @@ def _envelope(block: SortedBlock, fpr: Array, level: float) -> tuple[Array, Arra
         points = Statistic("sensitivity", np.clip(controls / n, 0, 1))
         return np.asarray(m * read_points(*block.curves[0], points)[0])
 
+    def fewest_controls(holds: Callable[[Array], Array]) -> Array:
+        return first_that_holds(holds, 1, int(n), len(fpr))
+
     # The fewest controls whose lower limit reaches each rate, and the most whose upper is under it.
-    beyond = _least(lambda k: special.betainc(k, n - k + 1, fpr) <= control_tail, n, len(fpr))
-    within = _least(lambda k: special.betaincc(k, n - k + 1, fpr) > control_tail, n, len(fpr)) - 2
+    beyond = fewest_controls(lambda k: special.betainc(k, n - k + 1, fpr) <= control_tail)
+    within = fewest_controls(lambda k: special.betaincc(k, n - k + 1, fpr) > control_tail) - 2
     most, fewest = cases_at(beyond - 1e-3), cases_at(within)
     high = np.where(
         (beyond <= n) & (most < m), special.betainccinv(most + 1, m - most, case_tail), 1.0
@@ -128,13 +132,3 @@ def _envelope(block: SortedBlock, fpr: Array, level: float) -> tuple[Array, Arra
         (within >= 0) & (fewest > 0), special.betaincinv(fewest, m - fewest + 1, case_tail), 0.0
     )
     return low, high
-
-
-def _least(holds: Callable[[Array], Array], most: float, size: int) -> Array:
-    """The least count up to `most` that meets each of `size` conditions, or else one more."""
-    low, high = np.ones(size), np.full(size, most + 1)
-    while (low < high).any():
-        middle = np.minimum((low + high) // 2, most)
-        met = holds(middle)
-        low, high = np.where(met, low, middle + 1), np.where(met, middle, high)
-    return low

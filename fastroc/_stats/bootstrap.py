@@ -44,6 +44,7 @@ from .result import OK, EstimateTable, Result, describe, record
 class Bootstrap(Result, EstimateTable):
     """Numbers, or arrays with an entry for each point of `at`.
 
+    `statistic` is "auc", "partial_auc", "sensitivity" or "specificity".
     `replicates` has a row for each resample. It is NaN for the `n_dropped` that had no case or no
     control, which only an unstratified bootstrap can draw. `threshold` is the observed score that
     attains `at` with the best value of the other rate.
@@ -51,6 +52,7 @@ class Bootstrap(Result, EstimateTable):
 
     _not_columns = ("replicates",)
 
+    statistic: str
     estimate: Any
     se: Any
     low: Any
@@ -122,6 +124,7 @@ def bootstrap(
         **describe(study, method[0].upper() + method[1:]),
         **confidence.fields(),
         **fields,
+        statistic="partial_auc" if wanted.is_area and not wanted.is_full_area else wanted.name,
         replicates=replicates.T if np.ndim(at) else replicates[0],
         n_resamples=count,
         n_dropped=count - int(np.count_nonzero(drawn)),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
 
 import numpy as np
 
+from fastroc._input.directions import directions
 from fastroc._input.options import plain
 from fastroc._input.study import Study
 from fastroc._kernels.jit import Array
@@ -184,10 +185,6 @@ def describe(study: Study, method: str) -> dict[str, Any]:
         "n_controls": int(cohort.counts[1]),
         "n_omitted": cohort.n_omitted,
     }
-
-
-def directions(signs: Array) -> Array:
-    return np.array(["higher", "lower"], object)[(signs > 0).astype(np.intp)]
 
 
 def first_reason(reasons: dict[str, Array]) -> Array:

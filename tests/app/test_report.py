@@ -12,6 +12,7 @@ import fastroc
 from fastroc._app.files.dataset import open_dataset
 from fastroc._app.report import text as show
 from fastroc._app.report.document import render_report
+from fastroc._app.report.study import Study
 
 WDBC = Path(__file__).parents[2] / "examples" / "wdbc.csv"
 
@@ -54,8 +55,10 @@ def select(tmp_path, columns, **options):
     return open_dataset(tmp_path / "data.csv").select("y", "1", **options)
 
 
-def report(selection, **options):
-    return render_report(selection, **{"title": "Study", "notes": [], "n_resamples": 50} | options)
+def report(selection, title="Study", notes=(), **options):
+    rule = {name: options.pop(name) for name in list(options) if name not in Study.__annotations__}
+    study = Study(selection=selection, rule=rule, **{"n_resamples": 50} | options)
+    return render_report(study, title, list(notes))
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,6 @@
+import signal
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -55,3 +57,38 @@ def test_tall_blocks_give_the_same_bits_for_any_workers(rows):
         (fastroc.compare, {"method": "bootstrap", **resampling}),
     ]:
         assert call(y, X, **options, workers=1) == call(y, X, **options, workers=8)
+
+
+@pytest.mark.parametrize("workers", [1, 2, 7])
+@pytest.mark.parametrize("memory", [1, 2**30])
+def test_each_task_runs_once_and_results_keep_their_order(workers, memory):
+    ran = []
+
+    def task(item):
+        ran.append(item)
+        time.sleep(item % 3 / 2000)
+        return -item
+
+    assert threads.Threads(workers, False).map(task, range(99), memory) == [-i for i in range(99)]
+    assert sorted(ran) == list(range(99))
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_ctrl_c_ends_a_long_pass_and_the_steps_that_it_would_still_take(workers):
+    pool, heard, steps = threads.Threads(workers, False), threading.Event(), []
+
+    def long_pass():
+        time.sleep(0.05)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        heard.wait(60)
+        pool.map(steps.append, range(1000))
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        pool.run(long_pass, 10**9)
+    signal.signal(signal.SIGINT, before)
+    heard.set()
+    for thread in threading.enumerate():
+        if thread.name.startswith("fastroc"):
+            thread.join()
+    assert len(steps) < 20

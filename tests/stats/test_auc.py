@@ -1,6 +1,10 @@
+import itertools
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
 import fastroc
@@ -94,3 +98,38 @@ def test_bad_ranges(options, message):
 def test_short_arrays_heed_their_options():
     assert fastroc.auc(Y, A, pos_label=1, workers=2, nan_policy="omit") == 5 / 6
     assert fastroc.auc(Y, A, pos_label=0) == fastroc.auc(Y, A, direction="lower") == 1 / 6
+
+
+@each_kind
+@pytest.mark.parametrize("container", [np.array, list, pd.Series, pl.Series])
+def test_short_markers_agree_with_the_columns_of_a_matrix(kind, container):
+    calls = [
+        fastroc.auc,
+        fastroc.average_precision,
+        partial(fastroc.auc, fpr_range=(0.1, 0.4), scale="mcclish"),
+        partial(fastroc.auc, tpr_range=[0, 0.7]),
+    ]
+    for rng, y, x in samples(kind, count=4):
+        weights = rng.integers(3, size=len(y)) * rng.random(len(y))
+        weights[[y.argmin(), y.argmax()]] = 1
+        for call, weighted in itertools.product(calls, [{}, {"sample_weight": weights}]):
+            found = call(container(y.tolist()), container(x.tolist()), **weighted)
+            assert type(found) is float
+            assert found == close(call(y, x[:, None], **weighted)[0])
+
+
+@pytest.mark.parametrize("weight", [-1, np.nan, np.inf])
+def test_short_markers_refuse_bad_weights(weight):
+    with pytest.raises(ValueError, match="`sample_weight` holds"):
+        fastroc.auc(Y, A, sample_weight=np.r_[weight, np.ones(11)])
+
+
+@pytest.mark.parametrize("outside", [0, 0.02, 0.2])
+def test_long_tie_groups_of_any_length(outside):
+    rng = np.random.default_rng(3)
+    for _ in range(30):
+        x = np.repeat(np.arange(6.0), rng.integers(1, 200, 6))
+        x += rng.random(len(x)) * (rng.random(len(x)) < outside)
+        y = rng.random(len(x)) < np.clip(x / 4 - 0.2, 0, 1)
+        curve = fastroc.roc(y, x)
+        assert (curve.thresholds[1:], curve.fpr, curve.tpr) == close(naive.curve(y, x))

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 import fastroc
+from fastroc._engine import lone_marker
 from tests import naive, reference
 from tests.samples import A, Y, classes, close, each_kind, samples, scores
 
@@ -169,12 +170,34 @@ def test_options_must_suit_the_statistic(arguments, options):
 
 @pytest.mark.parametrize("kind", ["normal", "rounded", "separated"])
 @pytest.mark.parametrize(
-    "limits", [{"fpr_range": (0, 0.1)}, {"tpr_range": (0.8, 1)}, {"fpr_range": (0.5, 0.6)}]
+    "options",
+    [
+        {"fpr_range": (0, 0.1)},
+        {"tpr_range": (0.8, 1)},
+        {"fpr_range": (0.5, 0.6)},
+        {"tpr_range": (0.3, 0.4)},
+        {"statistic": "sensitivity", "at": 0.7},
+        {"statistic": "sensitivity", "at": 1},
+        {"statistic": "specificity", "at": [0.6, 0.5]},
+        {"statistic": "specificity", "at": 1},
+    ],
+    ids=str,
 )
-def test_leaving_out_subjects_far_from_the_range_keeps_the_law(kind, limits):
+def test_leaving_out_subjects_far_from_the_limits_keeps_the_law(kind, options, monkeypatch):
     rng = np.random.default_rng(7)
     y = rng.random(4000) < 0.5
     x = scores(rng, y, kind)
-    shortened = fastroc.bootstrap(y, x, **limits, n_resamples=20_000, rng=0)
-    whole = fastroc.bootstrap(y, x, **limits, n_resamples=20_000, rng=1, cluster=np.arange(4000))
-    assert stats.ks_2samp(shortened.replicates.round(12), whole.replicates.round(12)).pvalue > 0.001
+    whole = fastroc.bootstrap(y, x, **options, n_resamples=20_000, rng=1, cluster=np.arange(4000))
+    monkeypatch.setattr(lone_marker, "_LEAST_UNLISTED", 0)
+    shortened = fastroc.bootstrap(y, x, **options, n_resamples=20_000, rng=0)
+    # The differences between two points show their joint law.
+    first, second = (
+        np.diff(each.replicates.reshape(20_000, -1), prepend=0).round(12)
+        for each in (shortened, whole)
+    )
+    assert (stats.ks_2samp(first, second).pvalue > 0.001).all()
+    if whole.at is not None:
+        for limit in "threshold_low", "threshold_high":
+            assert getattr(shortened, limit) == pytest.approx(
+                getattr(whole, limit), abs=0.11 if kind == "rounded" else 0.01
+            )

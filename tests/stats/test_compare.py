@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -164,6 +166,23 @@ def test_venkatraman_sees_curves_that_cross():
     assert fastroc.compare_independent([(y, X[:, 0]), (y, X[:, 1])], **options).pvalue == 1 / 500
     assert fastroc.compare(Y, np.c_[A, np.log(A)], **options).pvalue == 1
     assert fastroc.compare_independent([(y, X[:, 0]), (y, 2 * X[:, 0])], **options).pvalue == 1
+
+
+def test_venkatraman_matches_every_exchange_enumerated():
+    y = np.array([1, 1, 1, 0, 0, 0])
+    ranks = np.array([[5, 3, 4, 0, 2, 1], [0, 5, 2, 4, 1, 3]])
+
+    def distance(ranks):
+        cases = np.cumsum(y[np.argsort(ranks)], axis=1)
+        return 2 * np.abs(cases[0] - cases[1]).sum()
+
+    permuted = []
+    for swaps, coins in itertools.product(itertools.product([0, 1], repeat=6), repeat=2):
+        untied = 2 * ranks + (np.array(coins)[ranks] ^ [[0], [1]])
+        permuted.append(distance(np.where(swaps, untied[::-1], untied)))
+    result = fastroc.compare(y, ranks.T, method="venkatraman", n_resamples=200_000, rng=0)
+    assert result.pairs.statistic[0] == distance(ranks)
+    assert result.pvalue == pytest.approx(np.mean(permuted >= distance(ranks)), abs=0.004)
 
 
 def test_non_inferiority():

@@ -23,6 +23,7 @@ CALLS = {
 def test_results_describe_and_export_themselves(name):
     result = CALLS[name]()
     assert pickle.loads(pickle.dumps(result)) == result
+    assert b"fastroc._" not in pickle.dumps(result)
     exported = json.loads(json.dumps(result.to_dict()))
     assert (exported["pos_label"], exported["direction"]) == (1, "higher")
     assert result.method in repr(result)

@@ -90,3 +90,12 @@ def test_frames_have_a_row_for_each_group_and_marker():
 def test_bad_groups(labels, options, message):
     with pytest.raises(ValueError, match=message):
         fastroc.screen_groups(list(labels), np.eye(4), **options)
+
+
+@pytest.mark.parametrize("reference", [None, 0])
+def test_many_small_groups_that_often_have_the_same_counts(reference):
+    rng = np.random.default_rng(0)
+    labels = np.repeat(np.arange(60), [100, *rng.integers(3, 6, 59)])
+    X = rng.poisson([0.05, 0.3, 1, 0.3], (len(labels), 4)) * [1.0, 1, 1, -1]
+    X[rng.random(X.shape) < [0, 0.15, 0, 0.05]] = np.nan
+    check_against_screens(labels, X, reference, nan_policy="omit")

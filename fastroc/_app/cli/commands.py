@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -281,23 +282,21 @@ def report(
 ) -> None:
     """Write the whole analysis, with figures, as one HTML file."""
     from fastroc._app.report.document import render_report
+    from fastroc._app.report.study import Study
 
     check_output(output, source.paths)
     data, notes = source.read()
-    page = render_report(
-        data,
-        title=title or source.file.name,
-        notes=notes,
+    study = Study(
+        selection=data,
         direction=direction,
-        criterion=criterion,
-        prevalence=prevalence,
+        rule={"criterion": criterion, "prevalence": prevalence},
         confidence_level=confidence_level,
         n_resamples=resamples,
         top=top,
-        seed=run.seed,
         workers=run.workers,
     )
-    save(output, page.encode())
+    study = study if run.seed is None else replace(study, seed=run.seed)
+    save(output, render_report(study, title or source.file.name, notes).encode())
 
 
 @app.command()

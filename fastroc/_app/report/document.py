@@ -7,49 +7,16 @@ from functools import partial
 from typing import Any
 
 import fastroc
-from fastroc._app.files.dataset import Selection
 
 from . import markers, overview
 from .parts import Section, attempt, render
-from .study import Study, draw_seed
+from .study import Study
 
 _LIBRARIES = "NumPy", "SciPy", "Numba", "Matplotlib"
 
 
-def render_report(
-    selection: Selection,
-    *,
-    title: str,
-    notes: list[str],
-    direction: Any = "higher",
-    criterion: str = "youden",
-    prevalence: float | None = None,
-    confidence_level: float = 0.95,
-    n_resamples: int = 2000,
-    top: int = 5,
-    seed: int | None = None,
-    workers: int | None = None,
-    **cutoff_options: Any,
-) -> str:
-    """Screen every selected marker, and detail the `top` ones by AUC.
-
-    `cutoff_options` are the costs and constraints of `fastroc.cutoff`. Without a `seed`, one is
-    drawn, and the report states it.
-    """
-    study = Study(
-        selection=selection,
-        seed=draw_seed() if seed is None else seed,
-        direction=direction,
-        confidence_level=confidence_level,
-        n_resamples=n_resamples,
-        top=top,
-        workers=workers,
-        rule={"criterion": criterion, "prevalence": prevalence, **cutoff_options},
-    )
-    return render_study(study, title, notes)
-
-
-def render_study(study: Study, title: str, notes: list[str], credit: str = "") -> str:
+def render_report(study: Study, title: str, notes: list[str], credit: str = "") -> str:
+    """Screen every selected marker, and detail the study's `top` ones by AUC."""
     _check_rule(**study.rule)
     sections = [overview.subjects(study), overview.screening(study)]
     if len(study.leaders) > 1:

@@ -64,10 +64,10 @@ def curve(study: Study, name: str, *, simultaneous: bool = True) -> Section:
 
 def resampled(study: Study, name: str, **statistic: Any) -> Section:
     result = study.on_marker(fastroc.bootstrap, name, **study.resampling, **statistic)
-    label = "Partial AUC" if statistic.keys() & study.ranges.keys() else "AUC"
+    label = "Partial AUC" if result.statistic == "partial_auc" else "AUC"
     if result.at is not None:
-        other = "specificity" if statistic["statistic"] == "sensitivity" else "sensitivity"
-        label = f"{statistic['statistic'].capitalize()} at {other} {statistic['at']:g}"
+        other = "specificity" if result.statistic == "sensitivity" else "sensitivity"
+        label = f"{result.statistic.capitalize()} at {other} {result.at:g}"
     rows = {label: (result.estimate, result.low, result.high)}
     return Section(
         f"Bootstrap of {name}",

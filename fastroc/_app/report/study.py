@@ -13,19 +13,15 @@ import fastroc
 from fastroc._app.files.dataset import Selection
 
 
-def draw_seed() -> int:
-    return secrets.randbelow(10**9)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Study:
     """`rule` holds `fastroc.cutoff`'s criterion and options, and `area` the range of a partial AUC.
 
-    `screening` holds further keywords of `fastroc.screen`.
+    `screening` holds further keywords of `fastroc.screen`. Reports state the `seed`.
     """
 
     selection: Selection
-    seed: int
+    seed: int = field(default_factory=lambda: secrets.randbelow(10**9))
     direction: Any = "higher"
     confidence_level: float = 0.95
     n_resamples: int = 2000

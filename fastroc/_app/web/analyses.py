@@ -7,7 +7,7 @@ from typing import Any
 import fastroc
 from fastroc._app.report import markers, overview
 from fastroc._app.report import text as show
-from fastroc._app.report.document import render_study
+from fastroc._app.report.document import render_report
 from fastroc._app.report.parts import Document, Grid, Picture, Section, attempt
 from fastroc._app.report.study import Study
 
@@ -44,7 +44,7 @@ def analyse(form: Form, study: Study, upload: Upload) -> list[Section]:
         case "best":
             return [overview.best_marker(study)]
         case "report":
-            html = render_study(study, upload.name, upload.notes, upload.credit)
+            html = render_report(study, upload.name, upload.notes, upload.credit)
             text = "The report is one file that opens in any browser, and prints to PDF from there."
             return [Section("Report", [text], document=Document("Report", html))]
     raise ValueError("choose an analysis")

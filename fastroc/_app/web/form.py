@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastroc._app.files.dataset import Dataset, Selection
-from fastroc._app.report.study import Study, draw_seed
+from fastroc._app.report.study import Study
 
 _DESIGN = "cluster", "frequency", "sample_weight"
 _CONSTRAINTS = "min_sensitivity", "min_specificity", "min_ppv", "min_npv"
@@ -64,13 +64,12 @@ def without_flags(message: str) -> str:
 def read_study(form: Form, dataset: Dataset, markers: list[str]) -> Study:
     return Study(
         selection=_read_selection(form, dataset, markers),
-        seed=form.integer("seed") if form.text("seed") else draw_seed(),
         rule=_read_rule(form),
         area=_read_area(form),
         screening=form.texts("adjust") | form.integers("n_permutations"),
         **form.texts("direction"),
         **form.numbers("confidence_level"),
-        **form.integers("n_resamples", "top"),
+        **form.integers("n_resamples", "top", "seed"),
     )
 
 

@@ -14,6 +14,7 @@ from fastroc._engine.samplers import Sampler
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._engine.threads import Threads
 from fastroc._input.cohort import Cohort
+from fastroc._input.directions import directions
 from fastroc._input.options import choice, flag, resamples
 from fastroc._input.statistic import FULL_AREA, Statistic, read_area
 from fastroc._input.study import Study
@@ -25,7 +26,7 @@ from fastroc._stats.bootstrap_limits import bootstrap_limits, describe_method
 from fastroc._stats.cutoffs.rule import Rule
 from fastroc._stats.cutoffs.search import block_cutoffs
 from fastroc._stats.pvalues import log_pvalues
-from fastroc._stats.result import OK, directions
+from fastroc._stats.result import OK
 
 _MARKERS_AT_ONCE = 2**12
 

@@ -10,6 +10,7 @@ from fastroc._engine.groups import GroupSweep
 from fastroc._engine.precision import Precision
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._engine.threads import Threads
+from fastroc._input.directions import directions
 from fastroc._input.groups import Groups, read_groups
 from fastroc._input.options import Alternative, Confidence, Data, Seed, check_size, generator
 from fastroc._input.statistic import Range, Scale
@@ -19,7 +20,7 @@ from fastroc._stats.auc_ci import CiMethod, Inference, PvalueMethod
 from fastroc._stats.comparing.comparison import Adjustment
 from fastroc._stats.cutoffs.rule import CriterionName, CutoffOptions, read_rule
 from fastroc._stats.pvalues import variance_test
-from fastroc._stats.result import describe, directions, record
+from fastroc._stats.result import describe, record
 
 from .columns import Request, fields_from, read_request, screen_cohorts
 from .screen import Screen

@@ -10,12 +10,13 @@ from fastroc._engine.ranking import Ranking
 from fastroc._engine.resampling import Resamples
 from fastroc._engine.samplers import Sampler
 from fastroc._engine.sorted_block import SortedBlock
+from fastroc._input.directions import directions
 from fastroc._input.options import Confidence, Data, Options, Seed, plain, resamples
 from fastroc._input.statistic import FULL_AREA
 from fastroc._input.study import read_study
 from fastroc._kernels.jit import Array
 from fastroc._stats.bootstrap_limits import expansion
-from fastroc._stats.result import Result, Table, describe, directions, record
+from fastroc._stats.result import Result, Table, describe, record
 
 # AUCs that differ by less are tied.
 _ROUNDING = 1e-13

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from fastroc._engine.curves import turning_points
+
 from .model_free import CATEGORIES, Resampling, area_fields
 from .sample import Fields, Sample
 
@@ -10,8 +12,7 @@ def fit_hull(sample: Sample, resampling: Resampling) -> tuple[str, Fields]:
     from scipy.optimize import isotonic_regression
 
     (tp, fp), (m, n) = sample.block.curves[0], sample.sizes
-    # Only a point reached by a case and left by a control can be a vertex.
-    corners = np.flatnonzero(np.r_[True, (tp[1:-1] > tp[:-2]) & (fp[2:] > fp[1:-1]), True])
+    corners = np.flatnonzero(turning_points(tp, fp))
     cases, controls = sample.counts(corners)
     # The hull's edges are the blocks in which the share of cases falls.
     sizes = cases + controls

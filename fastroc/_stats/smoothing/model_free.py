@@ -4,7 +4,6 @@ Both bias the area, the kernel toward chance and the hull upward. So their inter
 the empirical area, stretched if need be to hold the smooth one.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,6 +12,8 @@ import numpy as np
 from fastroc._engine.curves import Curves
 from fastroc._engine.precision import design_cells, measure_precision
 from fastroc._kernels.jit import Array
+from fastroc._kernels.score_limits import wilson
+from fastroc._stats.bootstrap_limits import percentile_points
 from fastroc._stats.intervals import auc_limits
 
 from .sample import Fields, Sample, mean_and_variance
@@ -36,8 +37,7 @@ class Resampling:
                 for row, size in zip(counts, sample.sizes, strict=True)
             )
             best.append(youden(cases - controls).argmax(axis=1))
-        tail = sample.confidence.tail
-        return np.quantile(np.concatenate(best), [tail, 1 - tail], method="inverted_cdf")
+        return percentile_points(np.concatenate(best), sample.confidence)
 
 
 def area_fields(sample: Sample, fpr: Array, tpr: Array) -> Fields:
@@ -65,6 +65,5 @@ def _partial_limits(sample: Sample) -> Array:
     )
     share = float(np.clip(sample.block.estimate(area)[0, 0] / area.most, 0, 1))
     spread, variance = share * (1 - share), variance / area.most**2
-    pull = z * z * (variance / spread if min(spread, variance) > 1e-20 else 1 / sample.sizes.min())
-    margin = math.sqrt(pull * spread + pull**2 / 4)
-    return np.asarray(area.most * (share + pull / 2 + np.array([-margin, margin])) / (1 + pull))
+    size = spread / variance if min(spread, variance) > 1e-20 else sample.sizes.min()
+    return np.multiply(area.most, wilson(share, float(size), z))

@@ -9,6 +9,7 @@ from fastroc._engine.sorted_block import SortedBlock
 from fastroc._input.options import Confidence
 from fastroc._input.statistic import Statistic
 from fastroc._kernels.jit import Array
+from fastroc._stats.bisection import first_that_holds
 
 Fields: TypeAlias = dict[str, Any]
 
@@ -47,14 +48,14 @@ class Sample:
     def nearest(self, targets: Array, weights: Array) -> Array:
         """The first points at which a weighted sum of the two counts reaches each target."""
         tp, fp = self.block.curves[0]
-        low, high = np.zeros(len(targets), np.intp), np.full(len(targets), len(tp) - 1)
-        # Bisection spares a pass over a long curve. The slack absorbs rounding in the sum.
-        for _ in range(len(tp).bit_length()):
-            middle = (low + high) // 2
-            met = weights[0] * tp[middle] + weights[1] * fp[middle] >= targets * (1 - 1e-14)
-            low = np.where(met, low, np.minimum(middle + 1, high))
-            high = np.where(met, middle, high)
-        return high
+
+        def reached(points: Array) -> Array:
+            # The slack absorbs rounding in the sum.
+            return np.asarray(
+                weights[0] * tp[points] + weights[1] * fp[points] >= targets * (1 - 1e-14)
+            )
+
+        return first_that_holds(reached, 0, len(tp) - 2, len(targets))
 
     def scores(self, model: str) -> Array:
         """The distinct scores from the most suspicious, for a model that computes with them."""
