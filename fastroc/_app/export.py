@@ -26,7 +26,7 @@ def to_bytes(result: Any, format: Format) -> bytes:
     if format == "json":
         text = json.dumps(_strict(result.to_dict()), allow_nan=False, ensure_ascii=False)
         return f"{text}\n".encode()
-    frame, buffer = _as_frame(result), io.BytesIO()
+    frame, buffer = as_frame(result), io.BytesIO()
     if format == "parquet":
         frame.write_parquet(buffer)
     else:
@@ -47,7 +47,9 @@ def _strict(value: Any) -> Any:
     return value
 
 
-def _as_frame(result: Any) -> pl.DataFrame:
+def as_frame(result: Any) -> pl.DataFrame:
+    if isinstance(result, pl.DataFrame):
+        return result
     # Their own tables lack the counts and the threshold behind them.
     if isinstance(result, _ONE_ROW) or not hasattr(result, "to_polars"):
         return pl.DataFrame([_one_row(result.to_dict())])

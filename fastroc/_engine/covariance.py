@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastroc._kernels.jit import Array
-from fastroc._kernels.products import add_products
+from fastroc._kernels.products import add_products, add_squares
 
 from .threads import LONG, Threads
 
@@ -33,15 +33,18 @@ def products(values: Array, strata: tuple[slice, ...], threads: Threads) -> Arra
         return out
 
     # BLAS has threads of its own.
-    run = threads.map if n_rows <= _FEW_ROWS and values.size > 8 * LONG else map
+    each = threads.map if n_rows <= _FEW_ROWS and values.size > 8 * LONG else map
     sums = np.zeros((len(strata), n_rows, n_rows))
-    for (stratum, _), part in zip(pieces, run(multiply, pieces), strict=True):
+    for (stratum, _), part in zip(pieces, each(multiply, pieces), strict=True):
         sums[stratum] += part
     return sums
 
 
 def sum_squares(values: Array, strata: tuple[slice, ...]) -> Array:
-    return np.column_stack([np.einsum("ij,ij->i", values[:, at], values[:, at]) for at in strata])
+    sums = np.zeros((len(strata), len(values)))
+    for part, out in zip(strata, sums, strict=True):
+        add_squares(values, part.start, part.stop, out)
+    return sums.T.copy()
 
 
 def satterthwaite(variances: Array, df: Array) -> Array:

@@ -6,14 +6,13 @@ import numpy as np
 
 from fastroc._input.cohort import Cohort
 from fastroc._kernels.jit import Array
+from fastroc._kernels.moments import FEW
 
 from .covariance import satterthwaite
 from .curves import share_won
 from .deviations import Cells, block_deviations
 from .sorted_block import SortedBlock
 
-# Counts under five are few. Rounding must not make five itself one of them.
-FEW = 5 - 1e-9
 # Weights leave rounding error where a variance is zero.
 _ROUNDING = 1e-30
 

@@ -83,7 +83,10 @@ class Sampler:
         tile[:] = np.clip(escaped, copies - drawn, copies - (drawn > 0))
 
     def deal(self, seed: Array) -> Array:
-        """The strata × lanes draws that fall ahead of the listed subjects, and those among them."""
+        """The strata × lanes draws that fall ahead of the listed subjects, and those among them.
+
+        A tile's seed always gives the same, so its counts and its totals agree.
+        """
         sizes, shares = self._shares
         draws = np.random.default_rng(seed[:4]).multinomial(sizes, shares, (len(sizes), LANES))
         return np.ascontiguousarray(draws.transpose(2, 0, 1)[:2])

@@ -62,9 +62,7 @@ class SortedBlock:
     def with_cohort(self, cohort: Cohort) -> "SortedBlock":
         """The same markers for other subjects of the input. This block is spent."""
         return (
-            self
-            if cohort is self.cohort
-            else replace(self, study=replace(self.study, cohort=cohort))
+            self if cohort is self.cohort else replace(self, study=self.study.with_cohort(cohort))
         )
 
     def flipped(self, flip: Array) -> "SortedBlock":

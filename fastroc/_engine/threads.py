@@ -40,6 +40,16 @@ def allowed_cpus() -> int:
     return count
 
 
+def _outcome(task: Callable[[Item], Result], item: Item) -> Future[Result]:
+    """Run a task now, but let any error wait for its turn."""
+    future: Future[Result] = Future()
+    try:
+        future.set_result(task(item))
+    except Exception as error:
+        future.set_exception(error)
+    return future
+
+
 class _PerThread(threading.local):
     def __init__(self) -> None:
         self.is_worker = False
@@ -125,7 +135,6 @@ class Threads:
 
         pool = ThreadPoolExecutor(workers if waits else workers - 1, "fastroc")
         pending: dict[int, Future[Result]] = {}
-        done_here: dict[int, Result] = {}
         try:
             for index in range(len(items)):
                 for later in range(index + len(pending), min(index + 4 * workers, len(items))):
@@ -133,15 +142,15 @@ class Threads:
                 for later, future in pending.items():
                     if waits or pending[index].done():
                         break
-                    if later not in done_here and future.cancel():
-                        done_here[later] = work(later)
-                future = pending.pop(index)
-                yield done_here.pop(index) if index in done_here else future.result()
-        except BaseException:
+                    if future.cancel():
+                        pending[later] = _outcome(work, later)
+                yield pending.pop(index).result()
+        except BaseException as error:
             self._abandoned = True
+            pool.shutdown(wait=not isinstance(error, KeyboardInterrupt), cancel_futures=True)
+            self._abandoned = isinstance(error, KeyboardInterrupt | CancelledError)
             raise
-        finally:
-            pool.shutdown(wait=not self._abandoned, cancel_futures=True)
+        pool.shutdown()
 
     @contextlib.contextmanager
     def _bar(self, total: int) -> Iterator[Callable[[], None]]:

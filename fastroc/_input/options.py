@@ -20,6 +20,14 @@ MAX_ROWS = 2**31 - 1
 MAX_RESAMPLES = 10**7
 # Numbers that one result may hold: 4 GB of them.
 MAX_NUMBERS = 500_000_000
+# What other libraries call our keywords.
+_ELSEWHERE = {
+    **dict.fromkeys(["seed", "random_state"], "rng"),
+    **dict.fromkeys(["n_boot", "n_bootstraps", "iterations"], "n_resamples"),
+    "n_jobs": "workers",
+    "weights": "sample_weight",
+    "max_fpr": "fpr_range",
+}
 
 
 class Options(TypedDict, total=False):
@@ -41,7 +49,7 @@ class Options(TypedDict, total=False):
     """
 
     pos_label: Hashable
-    direction: str | Sequence[str] | Mapping[Hashable, str] | Array
+    direction: str | Sequence[str] | Mapping[Any, str] | Array
     nan_policy: Literal["raise", "omit"]
     frequency: Data
     sample_weight: Data
@@ -53,6 +61,10 @@ class Options(TypedDict, total=False):
 
 def check_keywords(options: Mapping[str, object]) -> None:
     for name in options.keys() - Options.__optional_keys__:
+        if name in _ELSEWHERE:
+            raise TypeError(
+                f"unexpected keyword argument {name!r}; did you mean `{_ELSEWHERE[name]}`?"
+            )
         shared = ", ".join(sorted(Options.__optional_keys__))
         raise TypeError(
             f"unexpected keyword argument {name!r}; use those in the function's signature, "

@@ -31,9 +31,11 @@ def find_cases(outcomes: Column, rows: Array | None, pos_label: Hashable) -> tup
         )
     if values.dtype != bool and n_first + np.count_nonzero(values == other) < len(values):
         found = outcomes.coded(rows)[1]
+        misspelt = len({str(label).strip().casefold() for label in found[:9]}) == 2
+        remedy = "spell each in one way" if misspelt else "recode it, for example as `y == label`"
         raise TooManyOutcomes(
             f"`y` holds {len(found):,} different values ({listing(found)}), not two classes; "
-            "recode it, for example as `y == label`"
+            f"{remedy}"
         )
     both = " and ".join(sorted(map(repr, labels)))
     if pos_label is None:

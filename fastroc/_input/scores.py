@@ -2,6 +2,7 @@
 
 import decimal
 import numbers
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -150,9 +151,10 @@ def _numbers(column: Column, name: str) -> tuple[Array, Array | None]:
         return np.where(values == values, codes, np.nan), levels.astype(object)
     if column.ordered:
         return values, levels
-    for level in levels:
-        if not isinstance(level, numbers.Real | decimal.Decimal):
-            raise not_numbers(name, repr(level))
+    if others := [each for each in levels if not isinstance(each, numbers.Real | decimal.Decimal)]:
+        # One cell such as "<5" turns a whole column into text, so name that one.
+        odd = (each for each in others if not re.fullmatch(r"[-+.\deE]+", str(each)))
+        raise not_numbers(name, repr(next(odd, others[0])))
     # The appended entries stand in for missing values, whose code may be any.
     if all(abs(level) < EXACT_INTEGERS and float(level) == level for level in levels):
         return np.append(levels.astype(np.float64), np.nan)[values], None

@@ -85,6 +85,8 @@ def read_statistic(
     scale: object = "raw",
     at: object = None,
 ) -> Statistic:
+    if isinstance(name, list) or getattr(name, "shape", None):
+        raise TypeError("`statistic` is an array; pass several markers as the columns of one table")
     name = choice("statistic", name, ("auc", "sensitivity", "specificity"))
     scale = choice("scale", scale, ("raw", "mcclish", "mean"))
     if name != "auc":

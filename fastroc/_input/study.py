@@ -36,12 +36,17 @@ class Study:
     omit_missing: bool
     workers: int | None
     progress: bool | None
+    whole: "Study | None" = None
+
+    def with_cohort(self, cohort: Cohort) -> "Study":
+        """Part of the study. Its missing scores are still counted in the `whole`."""
+        return replace(self, cohort=cohort, whole=self.whole or self)
 
     def found_missing(self) -> None:
         if self.omit_missing:
             return
         count, first = 0, (self.markers.n_rows, 0)
-        for rows, markers in self._missing_scores():
+        for rows, markers in (self.whole or self)._missing_scores():
             count += len(rows)
             if len(rows):
                 first = min(first, (rows.min(), markers[rows.argmin()]))

@@ -164,4 +164,4 @@ def summed_precision(tp: Array, fp: Array) -> float:
 def average_precisions(tp: Array, fp: Array, spans: Array, totals: Array, out: Array) -> None:
     for curve in range(len(spans)):
         own, cases, controls = span(spans, curve), totals[curve, 0], totals[curve, 1]
-        out[curve] = summed_precision(tp[own], fp[own]) / cases if cases * controls else np.nan
+        out[curve] = summed_precision(tp[own], fp[own]) / cases if cases and controls else np.nan

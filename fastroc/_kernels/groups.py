@@ -7,7 +7,7 @@ them lie only controls, which make one flat step.
 import numpy as np
 
 from .jit import Array, jit, jit_inline, unsigned
-from .moments import Summary, add_tie, clear_ties, summarise_placements
+from .moments import FEW, Summary, add_tie, clear_ties, summarise_placements
 from .rank_test import log_pvalue
 from .ranking import OPENS_TIE
 from .saddlepoint import saddlepoint
@@ -212,7 +212,7 @@ def summarise_groups(
         last, zero_level = _sort_into_groups(*arguments, floats[_SEEN], integers)
         seen = floats[_SEEN, : last + 1]
         # Against the rest, a tie of controls matters only if it holds all but a few of them.
-        notable = seen[-1] - largest - 5 if pooled else 0.0
+        notable = seen[-1] - largest - FEW if pooled else 0.0
         ties = integers[_TIES, : _list_ties(seen, notable, integers[_TIES], shared)]
         integers[_TWINS, : 2 * len(sizes)] = -1
 

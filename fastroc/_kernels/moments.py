@@ -34,6 +34,8 @@ SUMMARY = np.dtype(
     ]
 )
 Summary: TypeAlias = Any
+# Counts under five are few. Rounding must not make five itself one of them.
+FEW = 5 - 1e-9
 
 
 @jit_sums

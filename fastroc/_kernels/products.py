@@ -23,3 +23,10 @@ def add_products(values: Array, start: int, stop: int, out: Array) -> None:
             for other in range(row + 1):
                 out[row, other] += _dot(values[row, first:last], values[other, first:last])
                 out[other, row] = out[row, other]
+
+
+@jit
+def add_squares(values: Array, start: int, stop: int, out: Array) -> None:
+    """Sum each row's squares between two columns, in an order that other rows cannot change."""
+    for row in range(len(values)):
+        out[row] += _dot(values[row, start:stop], values[row, start:stop])

@@ -128,4 +128,6 @@ def _read_marker(name: str, layered: object) -> Layers:
         raise ValueError("`results` holds an empty list; pass at least one result")
     if len(slots) > 1 and slots.keys() & {"table", "plan"}:
         raise ValueError("a table of markers or a study plan cannot be layered; plot it alone")
+    if len(slots) > 1 and len({result.direction for result in slots.values()}) > 1:
+        raise ValueError("the results in a list differ in `direction`; give them all the same")
     return Layers(name, **slots)

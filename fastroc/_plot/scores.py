@@ -56,10 +56,8 @@ def draw_thresholds(ax: "Axes", markers: list[Layers], threshold: Any) -> None:
     for index, (name, values) in enumerate(rates.items()):
         legend.add(ax.plot(x, values, **Style.number(index).line, **look)[0], name)
     _mark_threshold(ax, axis, curve, marker.marked(threshold), legend, on_level=True)
-    side = "above" if axis.higher else "below"
-    frame(
-        ax, marker.label(f"{'t' if marker.name else 'T'}hreshold (positive at or {side})"), "Rate"
-    )
+    side = "≥" if axis.higher else "≤"
+    frame(ax, marker.label(f"{'t' if marker.name else 'T'}hreshold (positive if {side})"), "Rate")
     ax.set_ylim(*RATE_LIMITS)
     axis.label(ax)
     legend.draw("center right")

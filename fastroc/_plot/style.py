@@ -1,5 +1,7 @@
 """The look that figures share. Series differ in dashes or shape too, so that they read in grey."""
 
+import re
+import textwrap
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .text import LITERAL
@@ -13,6 +15,9 @@ _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)), (0, (8, 2)), 
 _SHAPES = "osD^v"
 
 SMALL = 8
+_SMALLEST = 6
+# Widths, as multiples of the font size.
+_HANDLE, _LETTER = 2.6, 0.54
 INK = "#222222"
 GUIDE: dict[str, Any] = {"color": "#999999", "linewidth": 0.7, "zorder": 1}
 # Room for a line that runs along 0 or 1 to clear the frame.
@@ -51,7 +56,9 @@ class Legend:
     def __init__(self, ax: "Axes") -> None:
         self._ax, earlier = ax, ax.get_legend()
         self._handles: list[Any] = list(earlier.legend_handles) if earlier else []
-        self._labels = [text.get_text() for text in earlier.get_texts()] if earlier else []
+        self._labels = (
+            [text.get_text().replace("\n", " ") for text in earlier.get_texts()] if earlier else []
+        )
         self._styles = len(self._labels)
 
     def next_style(self) -> Style:
@@ -67,19 +74,34 @@ class Legend:
     def draw(self, location: Any) -> None:
         if not self._labels:
             return
+        size, labels = self._fitted()
         # Matplotlib may drop a label that starts with an underscore, so the text comes later.
         legend = self._ax.legend(
             self._handles,
-            ["-"] * len(self._labels),
+            ["-"] * len(labels),
             loc=location,
-            fontsize=SMALL,
-            handlelength=2.6,
+            fontsize=size,
+            handlelength=_HANDLE,
             edgecolor="none",
             framealpha=0.85,
         )
         legend.set_in_layout(False)
-        for text, label in zip(legend.get_texts(), self._labels, strict=True):
+        for text, label in zip(legend.get_texts(), labels, strict=True):
             text.set(text=label, **LITERAL)
+
+    def _fitted(self) -> tuple[float, list[str]]:
+        """A font size and line breaks for a narrow panel, judging widths by length."""
+        width = 72 * self._ax.bbox.width / self._ax.figure.dpi
+        margins = _HANDLE + 2.5
+        fitting = width / (_LETTER * max(map(len, self._labels)) + margins)
+        size = min(max(fitting, _SMALLEST), SMALL)
+        most = max(round((width / size - margins) / _LETTER), 16)
+        return size, [_wrapped(label, most) for label in self._labels]
+
+
+def _wrapped(label: str, most: int) -> str:
+    parts = [label] if len(label) <= most else re.split("(?<=:) ", label, maxsplit=1)
+    return "\n".join(textwrap.fill(part, most) for part in parts)
 
 
 def frame(ax: "Axes", xlabel: str, ylabel: str) -> None:

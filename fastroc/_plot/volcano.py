@@ -48,7 +48,7 @@ def draw_volcano(ax: "Axes", markers: list[Layers], top: int) -> None:
         )
         legend.add(dots, f"{name} ({np.count_nonzero(rows):,})")
     ax.axvline(0.5, **GUIDE)
-    ax.set_ylim(-0.02 * highest, 1.1 * highest)
+    ax.set_ylim(-0.02 * highest, 1.2 * highest)
     frame(ax, "AUC of higher scores" if down.any() else "AUC", "−log₁₀ p")
     order = by_significance(screen)[:top]
     named = order[tested[order]]

@@ -46,8 +46,11 @@ class Bootstrap(Result, EstimateTable):
 
     `statistic` is "auc", "partial_auc", "sensitivity" or "specificity".
     `replicates` has a row for each resample. It is NaN for the `n_dropped` that had no case or no
-    control, which only an unstratified bootstrap can draw. `threshold` is the observed score that
-    attains `at` with the best value of the other rate.
+    control, which only an unstratified bootstrap can draw.
+
+    A point that falls in a tie is interpolated. `threshold` is the observed score that reaches at
+    least `at` with the best value of the other rate, and `threshold_sensitivity` and
+    `threshold_specificity` are what it gives.
     """
 
     _not_columns = ("replicates",)
@@ -68,6 +71,8 @@ class Bootstrap(Result, EstimateTable):
     threshold: Any = None
     threshold_low: Any = None
     threshold_high: Any = None
+    threshold_sensitivity: Any = None
+    threshold_specificity: Any = None
 
 
 def bootstrap(
@@ -107,6 +112,7 @@ def bootstrap(
     se = replicates[:, drawn].std(axis=1, ddof=1) if status == OK else limits[0]
     low, high = wanted.scaled(limits)
     fields = {"estimate": wanted.scaled(estimates), "se": se, "low": low, "high": high}
+    subject = str(wanted)
     if wanted.is_area:
         fields["acceleration"] = acceleration(block.curves, precision, wanted, estimates)
     else:
@@ -114,10 +120,12 @@ def bootstrap(
         guarded = few_counts(wanted, estimates, *precision.sizes.T) & (ci_method == "auto")
         fields["at"] = np.atleast_1d(np.asarray(at, np.float64))
         fields |= _thresholds(block, precision, wanted, points, guarded, confidence.level)
+        if not np.allclose(fields[f"threshold_{wanted.name}"], estimates, rtol=1e-9, atol=0):
+            subject += ", interpolated within ties,"
     if not np.ndim(at):
         fields = {name: plain(values[0]) for name, values in fields.items()}
     method = (
-        f"{wanted} with {confidence} ({describe_method(ci_method, wanted)}) "
+        f"{subject} with {confidence} ({describe_method(ci_method, wanted)}) "
         f"from {count:,} {'stratified ' if stratified else ''}bootstrap resamples"
     )
     return Bootstrap(
@@ -211,4 +219,6 @@ def _thresholds(
         "threshold": block.thresholds(0, estimate),
         "threshold_low": low,
         "threshold_high": high,
+        "threshold_sensitivity": tp[estimate] / tp[-1],
+        "threshold_specificity": (fp[-1] - fp[estimate]) / fp[-1],
     }

@@ -3,11 +3,12 @@
 import numpy as np
 
 from fastroc._engine.curves import Curves
-from fastroc._engine.precision import FEW, Precision, misranked
+from fastroc._engine.precision import Precision, misranked
 from fastroc._input.options import Confidence
 from fastroc._input.statistic import Statistic
 from fastroc._kernels.influence import influence_moments
 from fastroc._kernels.jit import Array
+from fastroc._kernels.moments import FEW
 from fastroc._kernels.score_limits import mean_margins
 
 from .intervals import widen, widen_to_newcombe

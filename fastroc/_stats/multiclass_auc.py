@@ -52,7 +52,7 @@ def multiclass_auc(labels: Data, x: Data, /, **options: Unpack[Options]) -> floa
         if complete is not None:
             cohort = cohort.subset(complete[cohort.rows])
             replace(cohort, cluster=None).check()
-        block = sort_markers(replace(study, cohort=cohort), threads, slice(column, column + 1))
+        block = sort_markers(study.with_cohort(cohort), threads, slice(column, column + 1))
         return float(block.estimate(FULL_AREA)[0, 0])
 
     return float(

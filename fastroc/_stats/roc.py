@@ -1,5 +1,6 @@
 """The empirical ROC curve."""
 
+import operator
 from collections.abc import Callable
 from typing import Any, Unpack
 
@@ -106,8 +107,10 @@ def roc(y: Data, x: Data, /, **options: Unpack[Options]) -> Roc:
         "tpr": lambda: tp / tp[-1],
         "fpr": lambda: fp / fp[-1],
     }
-    run = block.threads.map if len(tp) > LONG else map
-    made = block.run(lambda: list(run(lambda make: make(), list(makers.values()))))
+    if len(tp) > LONG:
+        made = block.threads.map(operator.call, list(makers.values()), tp.nbytes)
+    else:
+        made = [make() for make in makers.values()]
     columns = dict(zip(makers, made, strict=True))
     return Roc(**describe(study, "Empirical ROC curve"), **columns, **_area(block))
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -182,3 +183,59 @@ def test_a_missing_extra_takes_one_line(module):
     result = without([module], "screen", *DATA.split())
     assert result.returncode == 1
     assert re.fullmatch(rf"Error: .* needs {module}; .* pip install .*\[app\]'?\n", result.stderr)
+
+
+def write_mixed_markers():
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    scarce = np.r_[0, 1, 0, 1, np.full(196, np.nan)]
+    columns = {"up": rng.normal(y), "down": rng.normal(-2 * y), "weak": rng.normal(y / 2)}
+    pl.DataFrame({"MRN": y * 1000 + np.arange(200), "y": y, "scarce": scarce, **columns}).write_csv(
+        "a.csv"
+    )
+    return "a.csv --outcome y --omit-missing"
+
+
+def test_the_ranking_sets_aside_ids_and_scarce_markers_and_mentions_reversed_ones():
+    data = write_mixed_markers()
+    text = run(f"screen {data}").stdout
+    assert re.findall(r"^(up|down|weak|scarce|MRN) ", text, re.M) == [
+        "up",
+        "weak",
+        "down",
+        "scarce",
+    ]
+    assert "point the other way, and so come last: 1." in text
+    run(f"screen {data} --direction auto --top 2 --output top.csv")
+    assert pl.read_csv("top.csv")["marker"].to_list() == ["down", "up"]
+    assert "JSON" in run(f"screen {data} --top 2 --format json", status=1).stderr
+
+
+def test_a_marker_that_points_the_other_way_is_called_out():
+    data = write_mixed_markers()
+    assert "Try --direction lower" in run(f"cutoff {data} --marker down").stderr
+    assert "--direction" not in run(f"cutoff {data} --marker up").stderr
+    for flags, cautions in ("", 2), ("--lower down", 0), ("--direction auto", 0):
+        run(f"report {data} --resamples 20 {flags}")
+        page = Path("report.html").read_text("utf-8")
+        assert page.count("these figures mislead") == cautions
+        assert "ROC curve of scarce" not in page
+
+
+def test_one_marker_between_groups():
+    site = pl.Series("site", ["Oslo", "Leeds", "Rome", None]).gather(np.arange(len(Y)) % 4)
+    weight = pl.Series("weight", 1.0 + np.arange(len(Y)) % 3)
+    WDBC.with_columns(site, weight).write_csv("a.csv")
+    line = "compare a.csv --outcome diagnosis --positive M --marker mean_area --by site"
+    assert "missing" in run(line, status=1).stderr
+    line += " --omit-missing --sample-weight weight --reference oslo"
+    rows = {name: (site == name).fill_null(False) for name in ("Leeds", "Oslo", "Rome")}
+    expected = fastroc.compare_independent(
+        {name: (Y.filter(own), X["mean_area"].filter(own)) for name, own in rows.items()},
+        pos_label="M",
+        reference="Oslo",
+        sample_weight=[weight.filter(own) for own in rows.values()],
+    )
+    found = as_json(line)
+    assert found["pairs"] == expected.pairs.to_dict()
+    assert found["n_omitted"] == site.null_count()
+    assert re.search(rf"Rome +0.9\d+ +{expected.n_cases[2]}", run(line).stdout)

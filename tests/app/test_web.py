@@ -10,6 +10,7 @@ import sys
 import urllib.request
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fastroc
@@ -88,6 +89,17 @@ def test_partial_areas_and_points(run, data):
     assert page.row("Sensitivity at specificity 0.8") == shown(
         point.estimate, point.low, point.high
     )
+
+
+def test_comparison_between_groups(client):
+    rng = np.random.default_rng(0)
+    y, x = np.arange(90) % 2, rng.normal(np.arange(90) % 2).round(3)
+    content = "y,x,site\n" + "".join(f"{y[at]},{x[at]},{1 + (at >= 40)}\n" for at in range(90))
+    fields = {"analysis": "compare", "outcome": "y", "positive": "1", "by": "site"}
+    body = {"fields": fields, "markers": ["x", "site"]}
+    page = Page(client.post(upload(client, content.encode()).location, json=body).text)
+    pairs = fastroc.compare_independent([(y[:40], x[:40]), (y[40:], x[40:])]).pairs
+    assert set(shown(pairs.difference[0], pairs.low[0], pairs.high[0])) <= set(page.rows[-1])
 
 
 def test_comparison_smooth_curve_and_best_marker(run, data):

@@ -57,6 +57,23 @@ def test_tall_blocks_give_the_same_bits_for_any_workers(rows):
         (fastroc.compare, {"method": "bootstrap", **resampling}),
     ]:
         assert call(y, X, **options, workers=1) == call(y, X, **options, workers=8)
+    few = {"sample_weight": weights, "cluster": np.arange(rows) // 2}
+    assert fastroc.screen(y, X[:, :3], **few, workers=1) == fastroc.screen(
+        y, X[:, :3], **few, workers=3
+    )
+
+
+@pytest.mark.parametrize("workers", [1, 2, 5])
+def test_the_first_tasks_error_is_raised_and_leaves_no_thread(workers):
+    def task(item):
+        time.sleep(0.05 * (item == 0))
+        raise ValueError(item)
+
+    pool = threads.Threads(workers, False)
+    with pytest.raises(ValueError, match=r"^0$"):
+        pool.map(task, range(9))
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("fastroc")]
+    assert pool.map(abs, [-1, -2]) == [1, 2]
 
 
 @pytest.mark.parametrize("workers", [1, 2, 7])

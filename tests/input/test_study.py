@@ -110,3 +110,17 @@ def test_inputs_are_left_alone():
     fastroc.screen(y, X, n_resamples=64)
     fastroc.compare(y, X)
     assert np.array_equal(X, np.c_[A, B])
+
+
+@pytest.mark.parametrize(
+    ("call", "remedy"),
+    [
+        (lambda: fastroc.bootstrap([0, 1], [1, 2], seed=1), "`rng`"),
+        (lambda: fastroc.compare([0, 1], [1, 2], np.array([2, 1])), "columns of one table"),
+        (lambda: fastroc.auc([0, 1, 1], ["1.0", "<5", "7"]), "'<5'"),
+        (lambda: fastroc.auc(["ill", "well", "Ill "], [1, 2, 3], pos_label="ill"), "spell each"),
+    ],
+)
+def test_common_slips_get_their_own_remedy(call, remedy):
+    with pytest.raises((TypeError, ValueError), match=remedy):
+        call()

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import matplotlib
 import pytest
+from matplotlib.figure import Figure
 
 import fastroc
 from fastroc._extras import MissingExtra
@@ -80,3 +81,16 @@ def test_unsupported_input():
             draw(results, **options)
     with pytest.raises(TypeError, match="`ax` is a list"):
         fastroc.plot(curve, ax=[])
+
+
+@pytest.mark.parametrize("name", ["CRP", "A marker with a rather long name in the file"])
+def test_legends_fit_narrow_panels(name):
+    figure = Figure(figsize=(7, 3.5), layout="constrained")
+    ax = fastroc.plot({name: fastroc.roc(Y, X)}, ax=figure.subplots(1, 2)[0])
+    figure.draw_without_rendering()
+    assert ax.get_legend().get_window_extent().x0 >= ax.bbox.x0
+
+
+def test_layers_must_agree_in_direction():
+    with pytest.raises(ValueError, match="differ in `direction`"):
+        fastroc.plot([fastroc.roc(Y, X, direction="lower"), fastroc.cutoff(Y, X)])

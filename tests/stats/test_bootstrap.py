@@ -201,3 +201,16 @@ def test_leaving_out_subjects_far_from_the_limits_keeps_the_law(kind, options, m
             assert getattr(shortened, limit) == pytest.approx(
                 getattr(whole, limit), abs=0.11 if kind == "rounded" else 0.01
             )
+
+
+def test_a_point_inside_a_tie_says_so_and_gives_its_thresholds_own_rates():
+    y, x = classes([2] * 30 + [1] * 50 + [0] * 20, [2] * 2 + [1] * 18 + [0] * 80)
+    result = fastroc.bootstrap(y, x, "sensitivity", at=0.9, rng=0)
+    assert result.estimate == close(0.3 + 0.5 * 8 / 18)
+    assert (result.threshold, result.threshold_sensitivity, result.threshold_specificity) == (
+        2,
+        0.3,
+        0.98,
+    )
+    assert "interpolated" in result.method
+    assert "interpolated" not in fastroc.bootstrap(y, x, "sensitivity", at=0.8, rng=0).method

@@ -63,3 +63,11 @@ def test_one_score_follows_the_order_of_the_classes():
     named = pd.Categorical.from_codes(stage, ["mild", "moderate", "grave"], ordered=True)
     assert fastroc.multiclass_auc(named, x) == close(expected)
     assert fastroc.multiclass_auc(stage, x, direction="lower") == close(1 - expected)
+
+
+def test_missing_scores_are_counted_over_all_classes():
+    labels, x = np.arange(30) % 3, np.r_[np.full(7, np.nan), np.arange(23)]
+    with pytest.raises(ValueError, match="7 missing"):
+        fastroc.multiclass_auc(labels, x)
+    with pytest.raises(ValueError, match="7 missing"):
+        fastroc.screen_groups(labels, x, reference=0, average_precision=True)

@@ -57,3 +57,12 @@ def test_the_winner_among_noise_is_not_overrated(design):
     assert np.mean([result.apparent_auc for result in results]) > 0.66
     assert np.mean([result.out_of_bag_auc for result in results]) == pytest.approx(0.5, abs=0.02)
     assert results[0].win_rate.sum() == close(1)
+
+
+def test_a_marker_that_is_nearly_all_missing_does_not_compete():
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    X = np.c_[np.r_[0, 1, 0, 1, np.full(196, np.nan)], rng.normal(y), rng.normal(y / 4)]
+    X[:50, 1] = np.nan
+    result = fastroc.select_best(y, X, nan_policy="omit", rng=0)
+    assert (result.best, result.win_rate[0], result.contenders[0]) == (1, 0, False)
+    assert np.isnan(result.auc[0])

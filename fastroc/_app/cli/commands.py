@@ -7,11 +7,12 @@ from typing import Annotated, Any
 import typer
 
 import fastroc
-from fastroc._app.names import find
+from fastroc._app.names import find, find_all
 
 from . import flags
 from .destination import Destination, check_output, save
 from .flags import Area, Rule, Run, Source, command, flag
+from .messages import say
 
 app = typer.Typer(
     add_completion=False,
@@ -45,14 +46,22 @@ def _analyse(name: str, y: Any, scores: Any, shared: dict[str, Any], **own: Any)
     return getattr(fastroc, name)(y, scores, **shared, **own)
 
 
+def _directions(markers: list[str], direction: str, lower: list[str] | None) -> Any:
+    turned = set(find_all(lower or (), markers, "--lower"))
+    return ["lower" if name in turned else direction for name in markers] if turned else direction
+
+
 @app.command()
 @command
 def screen(
     *,
     source: Source,
     to: Destination,
-    top: Annotated[int, typer.Option(min=0, help="Rows to print; 0 for all.")] = 30,
-    direction: Annotated[str, flag("higher, lower, or auto to orient each marker.")] = "higher",
+    top: Annotated[
+        int | None,
+        typer.Option(min=0, help="Rank and keep this many markers; 0 for all. Prints 30."),
+    ] = None,
+    direction: flags.Directions = "higher",
     groups: Annotated[bool, flag("Take each outcome in turn as the cases.", "--groups")] = False,
     reference: Annotated[str | None, flag("With --groups, the controls' group.")] = None,
     area: Area,
@@ -69,7 +78,9 @@ def screen(
     run: Run,
 ) -> None:
     """Rank every marker by its AUC, with intervals and p-values."""
+    from fastroc._app.export import as_frame
     from fastroc._app.files import labels
+    from fastroc._app.ranking import top_rows
 
     from .terminal import screen_text
 
@@ -77,6 +88,8 @@ def screen(
         raise ValueError("--positive does not apply to --groups; name controls with --reference")
     if reference is not None and not groups:
         raise ValueError("--reference applies only with --groups")
+    if top is not None and to.chosen_format() == "json":
+        raise ValueError("--top does not apply to JSON, which holds the whole result")
     to.check(source.paths)
     data, _ = source.read(groups=groups)
     against = {}
@@ -98,7 +111,9 @@ def screen(
         confidence_level=confidence_level,
         alternative=alternative,
     )
-    to.send(result, lambda result: screen_text(result, top))
+    if top is not None and to.chosen_format():
+        result = top_rows(result, as_frame(result), top)
+    to.send(result, lambda result: screen_text(result, 30 if top is None else top))
 
 
 @app.command()
@@ -151,10 +166,11 @@ def compare(
     source: Source,
     to: Destination,
     direction: flags.Direction = "higher",
-    lower: Annotated[
-        list[str] | None, flag("A marker whose low scores indicate a case.", metavar="NAME")
+    lower: flags.Lower = None,
+    by: Annotated[
+        str | None, flag("Compare one marker between its groups.", metavar="COLUMN")
     ] = None,
-    reference: Annotated[str | None, flag("Compare each marker with this one only.")] = None,
+    reference: Annotated[str | None, flag("Compare each of the others with this one.")] = None,
     margin: Annotated[float, flag("Tolerated loss, with a one-sided --alternative.")] = 0,
     method: Annotated[str, flag("auto, delong, bootstrap or venkatraman.")] = "auto",
     statistic: Annotated[str, flag("auc, sensitivity or specificity.")] = "auc",
@@ -166,19 +182,23 @@ def compare(
     alternative: flags.Alternative = "two-sided",
     run: Run,
 ) -> None:
-    """Compare markers that were measured on the same subjects."""
+    """Compare markers on the same subjects, or one marker between groups."""
     from .terminal import comparison_text
 
     to.check(source.paths)
-    data, _ = source.read()
-    reversed_markers = {find(name, data.markers, "--lower") for name in lower or ()}
-    result = _analyse(
-        "compare",
-        data.y,
-        data.X,
-        data.options | vars(area) | run.keywords(),
-        direction=["lower" if name in reversed_markers else direction for name in data.markers],
-        reference=None if reference is None else find(reference, data.markers, "--reference"),
+    if by is None:
+        data, _ = source.read()
+        name, arguments, names = "compare", [data.y, data.X], data.markers
+        own = {"direction": _directions(data.markers, direction, lower)}
+    else:
+        data, _ = source.read_one(by)
+        samples, own = data.samples(data.markers[0])
+        name, arguments, names = "compare_independent", [samples], list(samples)
+        own["direction"] = "lower" if find_all(lower or (), data.markers, "--lower") else direction
+    result = getattr(fastroc, name)(
+        *arguments,
+        **data.options | own | vars(area) | run.keywords(),
+        reference=None if reference is None else find(reference, names, "--reference"),
         margin=margin,
         method=method,
         statistic=statistic,
@@ -222,6 +242,12 @@ def cutoff(
         confidence_level=confidence_level,
     )
     to.send(result, cutoff_text)
+    area = _analyse(
+        "auc_ci", data.y, scores, data.options, direction=direction, workers=run.workers
+    )
+    if area.high < 0.5:
+        other = "lower" if direction == "higher" else "higher"
+        say(f"The AUC is {area.estimate:.3f}, below chance. Try --direction {other}.")
 
 
 @app.command()
@@ -273,7 +299,8 @@ def report(
     ),
     title: Annotated[str | None, flag("By default, the data file's name.")] = None,
     top: Annotated[int, typer.Option(min=1, help="Markers to show in detail.")] = 5,
-    direction: flags.Direction = "higher",
+    direction: flags.Directions = "higher",
+    lower: flags.Lower = None,
     criterion: flags.Criterion = "youden",
     prevalence: flags.Prevalence = None,
     resamples: flags.Resamples = 2000,
@@ -288,7 +315,7 @@ def report(
     data, notes = source.read()
     study = Study(
         selection=data,
-        direction=direction,
+        direction=_directions(data.markers, direction, lower),
         rule={"criterion": criterion, "prevalence": prevalence},
         confidence_level=confidence_level,
         n_resamples=resamples,

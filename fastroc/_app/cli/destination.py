@@ -29,19 +29,19 @@ class Destination:
 
     def check(self, inputs: Sequence[Path] = ()) -> None:
         """Fail before the work rather than after it."""
-        self._format()
+        self.chosen_format()
         if self.output is not None:
             check_output(self.output, inputs)
 
     def send(self, result: Any, as_text: Callable[[Any], str] = repr) -> None:
-        if (format := self._format()) is None:
+        if (format := self.chosen_format()) is None:
             typer.echo(printable(as_text(result)))
             return
         from fastroc._app.export import to_bytes
 
         save(self.output, to_bytes(result, format))
 
-    def _format(self) -> Any:
+    def chosen_format(self) -> Any:
         if self.format is not None:
             if self.format.lower() not in _FORMATS:
                 raise ValueError(f"--format is {self.format!r}; use csv, tsv, json or parquet")

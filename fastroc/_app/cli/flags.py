@@ -22,6 +22,10 @@ def flag(help: str, *names: str, metavar: str | None = None) -> Any:
 
 
 Direction = Annotated[str, flag("Scores that indicate a case: higher or lower.")]
+Directions = Annotated[str, flag("higher, lower, or auto to orient each marker.")]
+Lower = Annotated[
+    list[str] | None, flag("A marker whose low scores indicate a case.", metavar="NAME")
+]
 Level = Annotated[float, flag("Level of the intervals.")]
 Alternative = Annotated[str, flag("two-sided, greater or less.")]
 Adjust = Annotated[str, flag("Adjustment of p-values: bh, by, holm, bonferroni or none.")]
@@ -39,7 +43,8 @@ class Source:
     outcome: Annotated[str, flag("The column of outcomes.", metavar="COLUMN")]
     positive: Annotated[str | None, flag("The outcome of a case, unless 1 or true.")] = None
     marker: Annotated[
-        list[str] | None, flag("A marker to use; repeat for more. By default, all.", metavar="NAME")
+        list[str] | None,
+        flag("A marker to use, or repeated, several. By default, all.", metavar="NAME"),
     ] = None
     exclude: Annotated[
         list[str] | None, flag("A column to leave out; repeat for more.", metavar="NAME")
@@ -57,7 +62,7 @@ class Source:
     def paths(self) -> list[Path]:
         return [self.file, *([self.samples] if self.samples else [])]
 
-    def read(self, *, groups: bool = False) -> tuple["Selection", list[str]]:
+    def read(self, *, groups: bool = False, by: str | None = None) -> tuple["Selection", list[str]]:
         """The data to analyse, and notes on how the file was read."""
         from fastroc._app.files.dataset import open_dataset
 
@@ -78,6 +83,7 @@ class Source:
             sample_weight=self.sample_weight,
             omit_missing=self.omit_missing,
             groups=groups,
+            by=by,
         )
         say(f"Read {dataset.n_rows:,} samples ({', '.join(dataset.notes)}).")
         if data.unused:
@@ -86,9 +92,9 @@ class Source:
             say(f"Not used as markers: {listing(data.unused, most)}.")
         return data, dataset.notes
 
-    def read_one(self) -> tuple["Selection", Any]:
+    def read_one(self, by: str | None = None) -> tuple["Selection", Any]:
         """The data, and the scores of their only marker."""
-        data, _ = self.read()
+        data, _ = self.read(by=by)
         if len(data.markers) > 1:
             raise ValueError(
                 f"choose one of {listing(data.markers)} with --marker, or use `fastroc screen`"

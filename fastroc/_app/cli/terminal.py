@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from fastroc._app.names import listing
+from fastroc._app.ranking import count_reversed, top_rows
 
 _OF_CUTOFF = "threshold", "tp", "fp", "tn", "fn", "prevalence", "pvalue", "out_of_bag", "n_dropped"
 
@@ -12,11 +14,7 @@ _OF_CUTOFF = "threshold", "tp", "fp", "tn", "fn", "prevalence", "pvalue", "out_o
 def screen_text(result: Any, top: int) -> str:
     """The best markers first, for each group if there are groups. `top=0` shows all."""
     frame = result.to_polars()
-    groups = frame.partition_by("group") if "group" in frame else [frame]
-    ranked = pl.concat(
-        group.sort(pl.col("auc").fill_nan(-1), descending=True, maintain_order=True)[: top or None]
-        for group in groups
-    )
+    ranked = top_rows(result, frame, top)
     # The heading gives what all rows share.
     shared = [
         name
@@ -28,6 +26,11 @@ def screen_text(result: Any, top: int) -> str:
         lines.append(
             f"Showing {len(ranked):,} of {len(frame):,} rows; use --top 0 or --output for all."
         )
+    if "group" not in frame and (count := count_reversed(result)):
+        lines.append(
+            f"Significant markers that point the other way, and so come last: {count:,}. "
+            "Use --direction auto to rank them with the rest."
+        )
     if "status" in frame and (count := (frame["status"] != "ok").sum()):
         lines.append(f"Rows whose status is not ok: {count:,}.")
     return "\n".join(lines)
@@ -35,6 +38,9 @@ def screen_text(result: Any, top: int) -> str:
 
 def comparison_text(result: Any) -> str:
     estimates = pl.DataFrame({"marker": result.marker.tolist(), "estimate": result.estimate})
+    if isinstance(result.n_cases, np.ndarray):
+        counts = {"n_cases": result.n_cases, "n_controls": result.n_controls}
+        estimates = estimates.rename({"marker": "sample"}).hstack(pl.DataFrame(counts))
     lines = [*_heading(result), "", *_grid(estimates), "", *_grid(result.to_polars())]
     if len(result.marker) > 2:
         lines += ["", "Test that all are equal:", *_grid(pl.DataFrame([result.joint.to_dict()]))]
@@ -68,4 +74,6 @@ def _cell(name: str, value: Any) -> str:
     # A rounded threshold would not give the rates beside it.
     if not isinstance(value, float) or name.startswith("threshold"):
         return str(value)
+    if name.endswith("pvalue") and value == 0:
+        return "<1e-300"
     return f"{value:.3g}" if name.endswith(("pvalue", "df")) else f"{value:.4f}"

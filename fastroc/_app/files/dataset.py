@@ -20,6 +20,7 @@ from .table import Table
 _HDF5, _PARQUET, _WORKBOOKS = b"\x89HDF", b"PAR1\x15", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # A column with more values than this cannot be two labels in various spellings.
 _MOST_SPELLINGS = 40
+_MOST_SAMPLES = 100
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,27 @@ class Selection:
     outcome: str
     positive: str
     scores: Scores
+    by: pl.Series | None = None
 
     def column(self, name: str) -> Any:
         return self.scores.column(name)
 
     def subset(self, names: Sequence[str]) -> Any:
         return self.scores.subset(list(names))
+
+    def samples(self, name: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        """A marker's (y, x) for each label of `by`, and the options that differ between them."""
+        assert self.by is not None
+        names, scores = labels.names(self.by), pl.Series(self.column(name))
+        # Rows without a label join the first sample without an outcome, and so count as omitted.
+        y = pl.select(pl.when(self.by.is_not_null()).then(self.y)).to_series()
+        rows = {label: (self.by == label).fill_null(label == names[0]) for label in names}
+        design = {
+            keyword: [column.filter(own) for own in rows.values()]
+            for keyword, column in self.options.items()
+            if isinstance(column, pl.Series)
+        }
+        return {label: (y.filter(own), scores.filter(own)) for label, own in rows.items()}, design
 
 
 @dataclass(frozen=True)
@@ -89,6 +105,7 @@ class Dataset:
         cluster: str | None = None,
         frequency: str | None = None,
         sample_weight: str | None = None,
+        by: str | None = None,
         omit_missing: bool = False,
         groups: bool = False,
     ) -> Selection:
@@ -97,7 +114,9 @@ class Dataset:
             outcome = find(outcome, self.annotation_names, "--outcome")
         except ValueError as error:
             # The cause may be the sheet, the separator or the header row.
-            raise ValueError(f"{error} (read as {', '.join(self.notes)})") from None
+            wide = self.table_has_markers and self.n_rows > len(self.annotation_names) > 20
+            hint = "; if markers are in rows, give --samples" * wide
+            raise ValueError(f"{error} (read as {', '.join(self.notes)}){hint}") from None
         y = self._labels(self.table.frame[outcome], omit_missing)
         options: dict[str, Any] = {"nan_policy": "omit" if omit_missing else "raise"}
         if not groups:
@@ -111,13 +130,23 @@ class Dataset:
             if name is not None:
                 roles.append(find(name, self.annotation_names, "--" + keyword.replace("_", "-")))
                 options[keyword] = self._weights(roles[-1])
+        samples = None
+        if by is not None:
+            roles.append(find(by, self.annotation_names, "--by"))
+            samples = self._labels(self.table.frame[roles[-1]], omit_missing)
+            if not 2 <= (count := len(labels.names(samples))) <= _MOST_SAMPLES:
+                raise ValueError(
+                    f"--by {by!r} needs from 2 to {_MOST_SAMPLES} values, but holds {count:,}"
+                )
         chosen = self._markers(markers, exclude, roles if self.table_has_markers else [])
         self.scores.check(chosen, omit_missing)
         used = {*chosen, *roles}
         everything = dict.fromkeys([*self.annotation_names, *self.scores.names, *self.spare])
         unused = [name for name in everything if name not in used]
         X, positive = self.scores.subset(chosen), options.get("pos_label", "")
-        return Selection(y, X, chosen, options, unused, outcome, str(positive), self.scores)
+        return Selection(
+            y, X, chosen, options, unused, outcome, str(positive), self.scores, samples
+        )
 
     def _labels(self, column: pl.Series, omit_missing: bool) -> pl.Series:
         if not (spellings := labels.spellings(column)):

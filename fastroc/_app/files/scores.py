@@ -13,7 +13,9 @@ from fastroc._app.names import fold, listing, refuse_duplicates, tidy
 from .numeric import Numbers, as_arrays, read_numbers
 from .table import Table, without
 
-_IDENTIFIER = re.compile(r"(.*[ _.-]|sample|patient|subject)?id", re.IGNORECASE)
+_IDENTIFIER = re.compile(
+    r"(?i)(.*[ _.-]|e)?id|mrn|(sample|patient|subject|participant|record)[ _.-]?(id|no|nr|number)?"
+)
 
 
 class Scores(Protocol):

@@ -92,6 +92,8 @@ def cut(study: Study, name: str, *, threshold: float | None = None) -> Section:
     ]
     if threshold is None:
         text.append(_stability(result))
+    if study.points_away(name):
+        text.insert(0, f"Caution: {show.POINTS_AWAY}")
     cells: dict[str, Sequence[str]] = {
         "Test": ["Positive", "Negative"],
         "Cases": [show.count(result.tp), show.count(result.fn)],

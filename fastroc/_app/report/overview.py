@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 import fastroc
+from fastroc._app.names import listing
+from fastroc._app.ranking import count_reversed, is_scarce
 
 from . import text as show
 from .parts import MOST_ROWS, Grid, Picture, Section
@@ -65,6 +67,13 @@ def screening(study: Study) -> Section:
         text.append("Each marker's direction was chosen from these data, which raises weak AUCs.")
     elif (screen.auc < 0.5).any():
         text.append("An AUC below 0.5 means that the marker points in the other direction.")
+    if count := count_reversed(screen):
+        text.append(
+            f"Significant markers that do so, and come last here: {count:,}. Let the data decide "
+            "each marker's direction to rank them with the rest."
+        )
+    if is_scarce(screen).any():
+        text.append("Markers that missing values leave with very few scores are listed last.")
     if len(rows) > 1:
         pictures = [
             Picture("AUCs with their intervals", screen, "forest"),
@@ -84,34 +93,60 @@ def comparison(study: Study, **keywords: Any) -> Section:
     if not study.n_resamples and not keywords:
         del options["n_resamples"]
     result = fastroc.compare(study.selection.y, study.selection.subset(names), **options)
-    pairs, rows = result.pairs, slice(MOST_ROWS)
-    columns: dict[str, Sequence[str]] = {
-        "First": list(map(str, pairs.first[rows])),
-        "Second": list(map(str, pairs.second[rows])),
-        "Difference": list(map(show.decimal, pairs.difference[rows])),
-        show.interval_heading(study.confidence_level): show.spans(
-            pairs.low[rows], pairs.high[rows]
-        ),
-        "p": list(map(show.pvalue, pairs.pvalue[rows])),
-        "Adjusted p": list(map(show.pvalue, pairs.adjusted_pvalue[rows])),
-        "Note": list(map(show.remark, pairs.status[rows])),
-    }
     text = [
         f"Differences are first minus second, in {show.count(result.n_cases)} cases and "
         f"{show.count(result.n_controls)} controls."
     ]
-    if len(names) > 2 and not np.isnan(result.joint.pvalue):
-        text.append(f"The test that all are equal has p {show.equals(result.pvalue)}.")
-    text += leaders_caveat(study)
+    text += [*_joint(result), *leaders_caveat(study)]
+    if turned := [name for name in names if study.points_away(name)]:
+        text.append(f"{listing(turned)}: {show.POINTS_AWAY}")
     curves = {name: study.on_marker(fastroc.roc, name) for name in names[:_MOST_CURVES]}
     ranges = study.ranges if keywords.keys() & study.ranges.keys() else {}
     return Section(
         "Comparisons",
         text,
-        [Grid("Pairs of markers", columns, result, len(pairs.first))],
+        [_pairs(study, "Pairs of markers", result)],
         [Picture("ROC curves", curves, "roc", ranges)],
         [result.method],
     )
+
+
+def between_samples(study: Study, name: str, **keywords: Any) -> Section:
+    """One marker in each of the selection's separate samples."""
+    samples, design = study.selection.samples(name)
+    options = study.options | design | study.resampling | keywords
+    options["direction"] = study.leaders[name]
+    result = fastroc.compare_independent(samples, **options)
+    columns: dict[str, Sequence[str]] = {
+        "Group": list(samples),
+        "Estimate": list(map(show.decimal, result.estimate)),
+        "Cases": list(map(show.count, result.n_cases)),
+        "Controls": list(map(show.count, result.n_controls)),
+    }
+    grids = [Grid("Groups", columns), _pairs(study, "Pairs of groups", result)]
+    text = ["Differences are first minus second.", *_joint(result)]
+    return Section(f"{name} by group", text, grids, methods=[result.method])
+
+
+def _pairs(study: Study, caption: str, result: fastroc.Comparison) -> Grid:
+    pairs, rows = result.pairs, slice(MOST_ROWS)
+    interval = show.interval_heading(study.confidence_level)
+    columns: dict[str, Sequence[str]] = {
+        "First": list(map(str, pairs.first[rows])),
+        "Second": list(map(str, pairs.second[rows])),
+        "Difference": list(map(show.decimal, pairs.difference[rows])),
+        interval: show.spans(pairs.low[rows], pairs.high[rows]),
+        "p": list(map(show.pvalue, pairs.pvalue[rows])),
+        "Adjusted p": list(map(show.pvalue, pairs.adjusted_pvalue[rows])),
+        "Note": list(map(show.remark, pairs.status[rows])),
+    }
+    return Grid(caption, columns, result, len(pairs.first))
+
+
+def _joint(result: fastroc.Comparison) -> list[str]:
+    if len(result.marker) == 2 or np.isnan(result.joint.pvalue):
+        return []
+    return [f"The test that all are equal has p {show.equals(result.pvalue)}."]
 
 
 def best_marker(study: Study) -> Section:

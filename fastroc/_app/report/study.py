@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 import fastroc
 from fastroc._app.files.dataset import Selection
+from fastroc._app.ranking import by_auc, is_scarce
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,8 +66,7 @@ class Study:
 
     @functools.cached_property
     def order(self) -> NDArray[np.intp]:
-        """Markers from the highest AUC down, with undefined ones last."""
-        return np.argsort(-self.screen.auc, kind="stable")
+        return by_auc(self.screen)
 
     @functools.cached_property
     def directions(self) -> NDArray[Any]:
@@ -75,10 +75,17 @@ class Study:
     @functools.cached_property
     def leaders(self) -> dict[str, str]:
         """The `top` markers, each with the direction that the screen gave it."""
-        best = [i for i in self.order[: self.top] if not np.isnan(self.screen.auc[i])]
+        defined = self.order[~np.isnan(self.screen.auc[self.order])]
+        # One scarce marker would leave a paired comparison of them all with a handful of subjects.
+        sound = defined[~is_scarce(self.screen)[defined]]
+        best = (sound if len(sound) else defined)[: self.top].tolist()
         if not best:
             raise ValueError("no marker has scores for both classes; check the missing values")
         return {self.selection.markers[i]: str(self.directions[i]) for i in best}
+
+    def points_away(self, name: str) -> bool:
+        """Whether a marker's whole interval lies below chance."""
+        return bool(self.screen.high[self.selection.markers.index(name)] < 0.5)
 
     def on_marker(self, analysis: Callable[..., Any], name: str, **keywords: Any) -> Any:
         options = self.options | {"direction": self.leaders[name]} | keywords

@@ -11,6 +11,7 @@ GRADES_TEXT = (
     "Grades follow Table 4 of Nahm (2022): excellent from an AUC of 0.9, good from 0.8, fair from "
     "0.7, poor from 0.6 and fail from 0.5. They describe the estimate, not its interval."
 )
+POINTS_AWAY = "the scores point the other way, so these figures mislead; reverse the direction."
 
 
 def grade(auc: float) -> str:

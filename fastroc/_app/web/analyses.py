@@ -32,10 +32,12 @@ def analyse(form: Form, study: Study, upload: Upload) -> list[Section]:
             return each(markers.resampled, **read_statistic(form, study))
         case "compare":
             test = form.texts("method") | read_statistic(form, study)
-            if form.text("reference"):
+            if form.text("reference") and not form.text("by"):
                 test["reference"] = 0
             if form.text("margin"):
                 test |= {"margin": form.number("margin"), "alternative": "greater"}
+            if form.text("by"):
+                return each(overview.between_samples, **test)
             return [overview.comparison(study, **test)]
         case "cutoff":
             return each(markers.cut, **form.numbers("threshold"))

@@ -8,7 +8,7 @@ from typing import Any
 from fastroc._app.files.dataset import Dataset, Selection
 from fastroc._app.report.study import Study
 
-_DESIGN = "cluster", "frequency", "sample_weight"
+_DESIGN = "cluster", "frequency", "sample_weight", "by"
 _CONSTRAINTS = "min_sensitivity", "min_specificity", "min_ppv", "min_npv"
 _FLAGS = {
     "use --omit-missing to leave such values out": "tick “Leave out missing values” to go on",
@@ -17,6 +17,7 @@ _FLAGS = {
     "--samples": "a sample sheet",
     "--sheet": "a sheet name",
     "--layer": "a layer",
+    "--by": "the column",
 }
 
 

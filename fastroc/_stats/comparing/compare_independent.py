@@ -25,7 +25,7 @@ from .contrasts import Estimates
 
 
 def compare_independent(
-    samples: Sequence[tuple[Data, Data]] | Mapping[Hashable, tuple[Data, Data]],
+    samples: Sequence[tuple[Data, Data]] | Mapping[Any, tuple[Data, Data]],
     /,
     statistic: StatisticName = "auc",
     *,

@@ -22,7 +22,7 @@ MAX_SUBJECTS = 10**7
 # Subjects permuted in one task, over all its permutations.
 _TASK_SIZE = 2**20
 # Tied data are tested under this many random orders of their ties, each with its own permutations.
-_TIE_BREAKS = 10
+_TIE_BREAKS = 100
 
 # Each subject's tie group, and whether it is a control.
 Sample = tuple[Array, Array]

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._engine.precision import FEW, misranked
+from fastroc._engine.precision import misranked
 from fastroc._input.options import Confidence
+from fastroc._kernels.moments import FEW
 from fastroc._stats.comparing.contrasts import VERY_FEW
 from fastroc._stats.intervals import hanley_mcneil_variance
 

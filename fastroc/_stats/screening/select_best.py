@@ -15,6 +15,7 @@ from fastroc._input.options import Confidence, Data, Options, Seed, plain, resam
 from fastroc._input.statistic import FULL_AREA
 from fastroc._input.study import read_study
 from fastroc._kernels.jit import Array
+from fastroc._kernels.moments import FEW
 from fastroc._stats.bootstrap_limits import expansion
 from fastroc._stats.result import Result, Table, describe, record
 
@@ -55,19 +56,25 @@ def select_best(
 
     The winner is chosen again in each resample, along with its direction if that is "auto", and
     scored on the subjects left out. With `nan_policy="omit"`, each marker drops its own missing
-    scores.
+    scores. One that so keeps under five of a class, and under half, would win by luck: its AUC
+    is NaN and it does not compete.
     """
     level, count = Confidence.read(confidence_level).level, resamples("n_resamples", n_resamples)
     study = read_study(y, X, options, screening=True)
     threads, orient = start_threads(study), study.orient
     drawn = Resamples(Sampler.of(study.cohort), count, rng, threads)
     widths = drawn.share(len(study.markers))
+    cohort_sizes = study.cohort.totals[0] / study.cohort.typical_weight
 
     def resample(block: SortedBlock) -> tuple[Array, Array, Array]:
         """Each marker's AUC, and its replicates before and after their own choice of direction."""
         replicates = drawn.replicates(block.ranking, FULL_AREA)[0][:, 0]
-        chosen = np.maximum(replicates, 1 - replicates) if orient else replicates
-        return block.estimate(FULL_AREA), replicates, chosen
+        auc = block.estimate(FULL_AREA)
+        if block.ranking.has_missing():
+            present = block.curves.totals / study.cohort.typical_weight
+            scarce = (present < np.minimum(FEW, cohort_sizes / 2)).any(axis=1)
+            auc[scarce] = replicates[scarce] = np.nan
+        return auc, replicates, np.maximum(replicates, 1 - replicates) if orient else replicates
 
     def find_maxima(block: SortedBlock) -> tuple[Array, Array, Array]:
         auc, replicates, chosen = resample(block)
@@ -87,7 +94,9 @@ def select_best(
         luckiest, highest = np.fmax(luckiest, errors), np.fmax(highest, own_highest)
     auc = np.concatenate(aucs)
     if np.isnan(auc).all():
-        raise ValueError("`X` has no marker with scores for both classes; check its missing values")
+        raise ValueError(
+            "`X` has no marker with enough scores in both classes; check its missing values"
+        )
     flipped = orient & (auc < 0.5)
     auc = np.where(flipped, 1 - auc, auc)
 
