@@ -23,21 +23,23 @@ def products(values: Array, strata: tuple[slice, ...], threads: Threads) -> Arra
         for start in range(part.start, part.stop, step)
     ]
 
+    sums = np.zeros((len(strata), n_rows, n_rows))
+
+    def with_blas() -> None:
+        out = np.empty((n_rows, n_rows))
+        for stratum, columns in threads.counted(pieces):
+            sums[stratum] += np.matmul(values[:, columns], values[:, columns].T, out=out)
+
     def multiply(piece: tuple[int, slice]) -> Array:
-        columns = piece[1]
-        if n_rows > _FEW_ROWS:
-            some, out = values[:, columns], threads.buffer("products", (n_rows, n_rows))
-            return threads.run(lambda: np.matmul(some, some.T, out=out), out.size)
-        out = np.zeros((n_rows, n_rows))
-        add_products(values, columns.start, columns.stop, out)
+        (stratum, columns), out = piece, np.zeros_like(sums)
+        add_products(values, columns.start, columns.stop, out[stratum])
         return out
 
-    # BLAS has threads of its own.
-    each = threads.map if n_rows <= _FEW_ROWS and values.size > 8 * LONG else map
-    sums = np.zeros((len(strata), n_rows, n_rows))
-    for (stratum, _), part in zip(pieces, each(multiply, pieces), strict=True):
-        sums[stratum] += part
-    return sums
+    if n_rows > _FEW_ROWS:
+        threads.run(with_blas, sums.size)
+        return sums
+    each = threads.map if values.size > 8 * LONG else map
+    return np.asarray(sum(each(multiply, pieces), sums))
 
 
 def sum_squares(values: Array, strata: tuple[slice, ...]) -> Array:

@@ -79,7 +79,7 @@ class Resamples:
 
     def in_batches(self, task: Callable[[range], Result], rows_swept: int) -> list[Result]:
         """Run a task on each short range of tiles."""
-        step = max(1, _TASK_SIZE // (rows_swept + self.sampler.n_units))
+        step = max(1, _TASK_SIZE // (rows_swept + self.sampler.cost))
         batches = [
             range(first, min(first + step, self.n_tiles)) for first in range(0, self.n_tiles, step)
         ]

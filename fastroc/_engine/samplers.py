@@ -68,6 +68,13 @@ class Sampler:
             np.diff(self.strata) + (0 if self.unlisted is None else self.unlisted.sum(axis=0))
         )
 
+    @cached_property
+    def cost(self) -> int:
+        """The work of drawing a tile, in single subjects."""
+        if self.copies is None:
+            return self.n_units
+        return min(int(self.copies.sum()), SUBJECTS_PER_BINOMIAL * self.n_units)
+
     @property
     def dtype(self) -> type:
         return np.uint8 if _fit_a_byte(self.copies) else np.float64

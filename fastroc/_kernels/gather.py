@@ -5,6 +5,7 @@ least suspicious score. Adding zero turns -0.0 into 0.0.
 """
 
 from .jit import Array, jit, unsigned
+from .lanes import prefetch
 
 # Rows copied for all columns at a time, so that their cache lines stay loaded meanwhile.
 _STRIP = 32
@@ -18,11 +19,16 @@ def gather(
     n_rows, n_markers = scores.shape
     strip = _STRIP if abs(scores.strides[0]) > abs(scores.strides[1]) and n_markers > 1 else n_rows
     next_case, next_control = case_slot, control_slot
+    # The processor does not fetch ahead across such gaps, so ask for the next strip's lines.
+    far_apart = abs(scores.strides[0]) > 256
     for first in range(0, n_rows, strip):
         for marker in range(n_markers):
             column, out, sign = scores[:, marker], keys[marker], signs[marker]
             next_case, next_control = case_slot, control_slot
+            fetches = far_apart and (marker % 8 == 0 or marker == n_markers - 1)
             for row in range(first, min(first + strip, n_rows)):
+                if fetches:
+                    prefetch(column, row + _STRIP)
                 case = int(is_case[unsigned(row)])
                 slot = next_control + case * (next_case - next_control)
                 out[unsigned(slot)] = column[unsigned(row)] * sign + 0.0

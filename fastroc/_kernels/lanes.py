@@ -79,11 +79,13 @@ def load(_: Any, table: Any, row: Any, count: Any) -> _Typed:
 
 @_intrinsic
 def prefetch(_: Any, table: Any, row: Any) -> _Typed:
-    """Start fetching an entry of a contiguous array, or a row of `LANES` columns."""
-    lanes = _LanesType(table.dtype, LANES if table.ndim > 1 else 1)
+    """Start fetching a row of an array. One past its end does no harm."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pointer = _row_pointer(context, builder, signature, args, lanes)
+        array = context.make_array(table)(context, builder, args[0])
+        offset = context.cast(builder, args[1], row, types.intp)
+        offset = builder.mul(offset, builder.extract_value(array.strides, 0))
+        pointer = cgutils.pointer_add(builder, array.data, offset)
         word = cgutils.int32_t
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
         fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")

@@ -82,6 +82,44 @@ def clear_ties(out: Summary) -> None:
     out.mode = out.mode_start = out.ties0 = out.ties1 = out.ties2 = 0.0
 
 
+@jit_inline
+def _larger(bits: int, value: float) -> int:
+    """Floats that are not negative order as their bits do, and only integer maxima vectorise."""
+    return max(bits, int(np.float64(value).view(np.int64)))
+
+
+@jit_sums
+def _add_tie_terms(tp: Array, fp: Array, total: float, out: Summary) -> None:
+    sum0 = sum1 = sum2 = 0.0
+    for step in range(len(tp) - 1):
+        before, after = unsigned(step), unsigned(step + 1)
+        size = (tp[after] - tp[before]) + (fp[after] - fp[before])
+        terms = tie_terms(tp[before] + fp[before], size, total)
+        sum0, sum1, sum2 = sum0 + terms[0], sum1 + terms[1], sum2 + terms[2]
+    out.ties0 += sum0
+    out.ties1 += sum1
+    out.ties2 += sum2
+
+
+@jit
+def _summarise_ties(tp: Array, fp: Array, total: float, out: Summary) -> None:
+    """What `add_tie` would give for every step, in passes that vectorise."""
+    most_cases = most_controls = most = 0
+    for step in range(len(tp) - 1):
+        before, after = unsigned(step), unsigned(step + 1)
+        cases, controls = tp[after] - tp[before], fp[after] - fp[before]
+        most_cases, most_controls = _larger(most_cases, cases), _larger(most_controls, controls)
+        most = _larger(most, cases + controls)
+    out.case_mode = np.int64(most_cases).view(np.float64)
+    out.control_mode = np.int64(most_controls).view(np.float64)
+    out.mode, step = np.int64(most).view(np.float64), 0
+    while step < len(tp) - 2 and (tp[step + 1] - tp[step]) + (fp[step + 1] - fp[step]) < out.mode:
+        step += 1
+    out.mode_start = tp[step] + fp[step]
+    _add_tie_terms(tp[: step + 1], fp[: step + 1], total, out)
+    _add_tie_terms(tp[step + 1 :], fp[step + 1 :], total, out)
+
+
 @jit
 def summarise(
     tp: Array, fp: Array, spans: Array, totals: Array, weighted: bool, out: Array
@@ -92,15 +130,8 @@ def summarise(
         summary, total = out[curve], totals[curve, 0] + totals[curve, 1]
         summarise_placements(tps, fps, summary)
         clear_ties(summary)
-        if not weighted and len(tps) - 1 == summary.cases + summary.controls:
-            continue
-        case_mode = control_mode = 0.0
-        for step in range(len(tps) - 1):
-            before, after = unsigned(step), unsigned(step + 1)
-            cases, controls = tps[after] - tps[before], fps[after] - fps[before]
-            case_mode, control_mode = max(case_mode, cases), max(control_mode, controls)
-            add_tie(summary, tps[before] + fps[before], cases + controls, total)
-        summary.case_mode, summary.control_mode = case_mode, control_mode
+        if weighted or len(tps) - 1 < summary.cases + summary.controls:
+            _summarise_ties(tps, fps, total, summary)
 
 
 @jit_inline

@@ -36,7 +36,7 @@ def delong(y: Data, X: Data, /, **options: Unpack[Options]) -> Delong:
     threads = start_threads(study)
     deviations = all_deviations(study, threads)
     parts = products(deviations.values, deviations.strata, threads)
-    covariance = parts.sum(axis=0)
+    covariance = threads.run(lambda: parts.sum(axis=0), parts.size)
     return Delong(
         **describe(study, "AUCs with DeLong's covariance"),
         marker=study.markers.names,
