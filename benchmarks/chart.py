@@ -10,16 +10,16 @@ DOCS = Path(__file__).parent.parent / "docs"
 
 def main():
     text = (DOCS / "benchmarks.md").read_text("utf-8")
-    rows = re.findall(r"^\| (.+?) \|.* ([\d.]+)× faster than (.+?) \|", text, re.M)[::-1]
+    rows = re.findall(r"^\| (.+?) \|.* ([\d.,]+)× faster than (.+?) \|", text, re.M)[::-1]
     figure = Figure(figsize=(8, 0.25 * len(rows) + 0.8), layout="constrained")
     axes = figure.subplots()
-    ratios = [float(ratio) for _, ratio, _ in rows]
+    ratios = [float(ratio.replace(",", "")) for _, ratio, _ in rows]
     bars = axes.barh(
         [task for task, _, _ in rows], [ratio - 1 for ratio in ratios], left=1, color="#0072b2"
     )
     axes.bar_label(bars, [f"{ratio}× {peer}" for _, ratio, peer in rows], padding=3, fontsize=8)
     axes.set(
-        xscale="log", xlim=(min(1, *ratios), 8 * max(ratios)), xlabel="Times faster than the peer"
+        xscale="log", xlim=(min(1, *ratios), 20 * max(ratios)), xlabel="Times faster than the peer"
     )
     axes.tick_params(labelsize=8)
     axes.margins(y=0.01)
