@@ -1,12 +1,9 @@
 """Run short tasks on threads, with progress, so that Ctrl-C and forking both work."""
 
-import contextlib
 import math
 import os
-import sys
 import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -15,6 +12,7 @@ from numpy.typing import DTypeLike
 
 from fastroc._kernels.jit import Array
 
+from .progress import Progress
 from .scratch import borrow
 
 Item = TypeVar("Item")
@@ -27,7 +25,6 @@ MEMORY_BUDGET = 2**31
 # A task on this much memory may take a good part of a second.
 _SLOW_BYTES = 2**26
 _BYTES_PER_VALUE = 16
-_SECONDS_BEFORE_BAR = 2.0
 
 
 def allowed_cpus() -> int:
@@ -60,7 +57,7 @@ class Threads:
     """The threads, reusable buffers and progress bar of one call."""
 
     def __init__(self, workers: int | None, progress: bool | None) -> None:
-        self._workers, self._progress = workers, progress
+        self._workers, self._progress = workers, Progress(progress)
         self._local = _PerThread()
         # Tells tasks that are still running, after an error or Ctrl-C, to give up.
         self._abandoned = False
@@ -86,7 +83,7 @@ class Threads:
         self, task: Callable[[Item], Result], items: Sequence[Item], memory: int = 1
     ) -> list[Result]:
         """The result for each item, in order. `memory` is what one task works on, in bytes."""
-        if len(items) == 1 and memory < _SLOW_BYTES and not (self._progress or self._abandoned):
+        if len(items) == 1 and memory < _SLOW_BYTES and not self._progress.wanted:
             return [task(items[0])]
         return list(self.stream(task, items, memory))
 
@@ -104,10 +101,8 @@ class Threads:
         # Only the main thread hears Ctrl-C, and not while it is in compiled code.
         waits = memory >= _SLOW_BYTES and threading.current_thread() is threading.main_thread()
         pooled = workers > 1 or waits
-        with self._bar(len(items)) as advance:
-            for result in self._pooled(task, items, workers, waits) if pooled else map(task, items):
-                advance()
-                yield result
+        results = self._pooled(task, items, workers, waits) if pooled else map(task, items)
+        return self._reported(results, len(items))
 
     def parts(self, size: int) -> list[slice]:
         """A range as one part if it is short, and otherwise as one for each thread."""
@@ -116,10 +111,7 @@ class Threads:
 
     def counted(self, items: Sequence[Item]) -> Iterator[Item]:
         """The items, for the caller to work through while the progress bar counts them."""
-        with self._bar(len(items)) as advance:
-            for item in items:
-                yield item
-                advance()
+        return self._reported(items, len(items))
 
     def _pooled(
         self, task: Callable[[Item], Result], items: Sequence[Item], workers: int, waits: bool
@@ -146,43 +138,21 @@ class Threads:
                         pending[later] = _outcome(work, later)
                 yield pending.pop(index).result()
         except BaseException as error:
+            interrupted = self._abandoned or isinstance(error, KeyboardInterrupt)
             self._abandoned = True
-            pool.shutdown(wait=not isinstance(error, KeyboardInterrupt), cancel_futures=True)
-            self._abandoned = isinstance(error, KeyboardInterrupt | CancelledError)
+            pool.shutdown(wait=not interrupted, cancel_futures=True)
+            self._abandoned = interrupted
             raise
         pool.shutdown()
 
-    @contextlib.contextmanager
-    def _bar(self, total: int) -> Iterator[Callable[[], None]]:
-        """Give a function to call after each task, which also ends abandoned work.
-
-        Only the outermost tasks of a call are shown.
-        """
-        wanted, started, done = self._progress, time.monotonic(), 0
-        bar: Any = None
-
-        def advance() -> None:
-            nonlocal bar, done
-            if self._abandoned:
-                raise CancelledError
-            done += 1
-            if bar is not None:
-                bar.update()
-            elif wanted or (wanted is None and time.monotonic() - started > _SECONDS_BEFORE_BAR):
-                from tqdm.auto import tqdm
-
-                # None lets tqdm stay silent off a terminal, but a notebook is no terminal either.
-                shown = wanted or "ipykernel" in sys.modules
-                bar = tqdm(total=total, initial=done, leave=False, disable=False if shown else None)
-
-        if total > 1:
-            self._progress = False
-        try:
-            yield advance
-        finally:
-            self._progress = wanted
-            if bar is not None:
-                bar.close()
+    def _reported(self, steps: Iterable[Result], total: int) -> Iterator[Result]:
+        """The steps, counted on the progress bar, until the work is abandoned."""
+        with self._progress.of(total) as advance:
+            for step in steps:
+                yield step
+                if self._abandoned:
+                    raise CancelledError
+                advance()
 
     def sort(self, arrays: list[Array]) -> None:
         """Sort arrays in place, first parting any that would keep one thread busy alone."""

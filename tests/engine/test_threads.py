@@ -13,7 +13,7 @@ X = np.random.default_rng(0).normal(size=(1000, 600))
 
 
 def test_progress_is_silent_off_a_terminal_unless_asked_for(capsys, monkeypatch):
-    monkeypatch.setattr(threads, "_SECONDS_BEFORE_BAR", 0)
+    monkeypatch.setattr("fastroc._engine.progress._SECONDS_BEFORE_BAR", 0)
     fastroc.screen(Y, X)
     assert capsys.readouterr() == ("", "")
     fastroc.screen(Y, X, progress=True)
@@ -24,7 +24,7 @@ def test_progress_is_silent_off_a_terminal_unless_asked_for(capsys, monkeypatch)
     ("delay", "progress", "shown"), [(0, None, True), (60, None, False), (0, False, False)]
 )
 def test_long_calls_show_progress_on_a_terminal(capsys, monkeypatch, delay, progress, shown):
-    monkeypatch.setattr(threads, "_SECONDS_BEFORE_BAR", delay)
+    monkeypatch.setattr("fastroc._engine.progress._SECONDS_BEFORE_BAR", delay)
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     fastroc.screen(Y, X, progress=progress)
     assert ("%|" in capsys.readouterr().err) == shown
