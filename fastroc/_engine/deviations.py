@@ -13,6 +13,7 @@ from fastroc._kernels.placements import write_deviations
 from .blocks import each_block
 from .covariance import sum_squares
 from .curves import share_won
+from .ranking import KEYS
 from .sorted_block import SortedBlock
 from .threads import Threads
 
@@ -151,10 +152,12 @@ def all_deviations(study: Study, threads: Threads) -> Deviations:
     cells = Cells(study.cohort)
     check_size(len(study.markers) * cells.size, "the markers' placements", "pass fewer markers")
     values = np.empty((len(study.markers), cells.size))
-    blocks = list(
-        each_block(
-            study, threads, lambda block: block_deviations(block, cells, values[block.markers])
-        )
-    )
+
+    def measure(block: SortedBlock) -> Deviations:
+        # The keys are spent by the time that their deviations overwrite them.
+        with block.threads.lending(KEYS, values[block.markers]):
+            return block_deviations(block, cells, values[block.markers])
+
+    blocks = list(each_block(study, threads, measure))
     auc = np.concatenate([block.auc for block in blocks])
     return Deviations(auc, values, blocks[0].strata, blocks[0].df, blocks[0].sizes)

@@ -18,6 +18,8 @@ from .by_class import gather_keys
 from .curves import Curves
 from .threads import LONG, Threads
 
+# The name of the buffer that holds the sort keys.
+KEYS = "ranking keys"
 _LOW_WORD: Any = np.uint64(2**32 - 1)
 
 
@@ -69,14 +71,14 @@ class Ranking:
 
 
 def rank_dense(scores: Array, cohort: Cohort, signs: Array, threads: Threads) -> Ranking:
-    keys = threads.buffer("ranking keys", scores.shape[::-1])
+    keys = threads.buffer(KEYS, scores.shape[::-1])
     gather_keys(scores, cohort, signs, keys, threads)
     return _rank(keys.ravel(), None, np.arange(len(keys) + 1) * len(cohort), cohort, threads)
 
 
 def rank_sparse(scores: SparseColumns, cohort: Cohort, signs: Array, threads: Threads) -> Ranking:
     """Rank the non-zero scores. Zeros stay one unlisted tie group."""
-    keys = threads.buffer("ranking keys", scores.data.shape)
+    keys = threads.buffer(KEYS, scores.data.shape)
     slots = threads.buffer("key slots", keys.shape, np.uint32)
     offsets = np.empty_like(scores.indptr)
     gather_sparse(*scores, cohort.slot_of_row, cohort.case_slots, signs, keys, slots, offsets)

@@ -1,5 +1,6 @@
 """Run short tasks on threads, with progress, so that Ctrl-C and forking both work."""
 
+import contextlib
 import math
 import os
 import threading
@@ -78,6 +79,15 @@ class Threads:
         if memory is None or len(memory) < size:
             memory = self._local.buffers[name] = borrow(size)
         return np.ndarray(shape, dtype, memory)
+
+    @contextlib.contextmanager
+    def lending(self, name: str, array: Array) -> Iterator[None]:
+        """Let a contiguous array, which is yet to be filled, serve as a buffer meanwhile."""
+        self._local.buffers[name] = array.reshape(-1).view(np.uint8)
+        try:
+            yield
+        finally:
+            del self._local.buffers[name]
 
     def map(
         self, task: Callable[[Item], Result], items: Sequence[Item], memory: int = 1

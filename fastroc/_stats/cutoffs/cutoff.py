@@ -70,7 +70,8 @@ def cutoff(
     block = sort_markers(study, start_threads(study))
     tp, fp = block.curves[0]
     whole = study.cohort.sample_weight is None
-    points = np.flatnonzero(rule.optimal(tp, fp, subject_weight(study.cohort), exactly=whole))
+    subject = subject_weight(study.cohort)
+    points = np.flatnonzero(block.run(lambda: rule.optimal(tp, fp, subject, exactly=whole)))
     if not len(points):
         raise _no_threshold(block, rule)
     ties, title = block.thresholds(0, points), f"Cut-off by {rule}"
@@ -80,7 +81,8 @@ def cutoff(
     if count:
         fields |= _resampled_fields(block, rule, count, confidence, rng)
         title += f", chosen again in {count:,} stratified bootstrap resamples"
-    fields |= evaluation_fields(study, ties[-1], rule.prevalence, ci_method, confidence, title)
+    table = study, ties[-1], rule.prevalence, ci_method, confidence, title
+    fields |= block.run(lambda: evaluation_fields(*table))
     return Cutoff(
         **fields, criterion=rule.name, ties=ties[::-1].copy() if study.signs[0] < 0 else ties
     )
