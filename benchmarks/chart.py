@@ -14,9 +14,8 @@ def main():
     figure = Figure(figsize=(8, 0.25 * len(rows) + 0.8), layout="constrained")
     axes = figure.subplots()
     ratios = [float(ratio.replace(",", "")) for _, ratio, _ in rows]
-    bars = axes.barh(
-        [task for task, _, _ in rows], [ratio - 1 for ratio in ratios], left=1, color="#0072b2"
-    )
+    bars = axes.barh(range(len(rows)), [ratio - 1 for ratio in ratios], left=1, color="#0072b2")
+    axes.set_yticks(range(len(rows)), [task for task, _, _ in rows])
     axes.bar_label(bars, [f"{ratio}× {peer}" for _, ratio, peer in rows], padding=3, fontsize=8)
     axes.set(
         xscale="log", xlim=(min(1, *ratios), 20 * max(ratios)), xlabel="Times faster than the peer"

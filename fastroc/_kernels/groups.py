@@ -148,15 +148,18 @@ def _ends_with_reference(
 
 
 @jit
-def _list_ties(seen: Array, notable: float, ties: Array, out: Summary) -> int:
-    """Sum the ties among those `seen`. List and count the levels that hold a `notable` number."""
+def _list_ties(seen: Array, notable: float, zero_level: int, ties: Array, out: Summary) -> int:
+    """Sum the ties among those `seen`. List and count the levels that hold a `notable` number.
+
+    Every group has the level of the zeros among its own, so that one needs no listing.
+    """
     count = 0
     clear_ties(out)
     for level in range(1, len(seen)):
         size = seen[unsigned(level)] - seen[unsigned(level - 1)]
         if size > 1:
             ties[count] = level
-            count += size >= notable
+            count += size >= notable and level != zero_level
             add_tie(out, seen[level - 1], size, seen[-1])
     return count
 
@@ -213,7 +216,7 @@ def summarise_groups(
         seen = floats[_SEEN, : last + 1]
         # Against the rest, a tie of controls matters only if it holds all but a few of them.
         notable = seen[-1] - largest - FEW if pooled else 0.0
-        ties = integers[_TIES, : _list_ties(seen, notable, integers[_TIES], shared)]
+        ties = integers[_TIES, : _list_ties(seen, notable, zero_level, integers[_TIES], shared)]
         integers[_TWINS, : 2 * len(sizes)] = -1
 
         for group in range(rows.shape[1]):

@@ -163,9 +163,9 @@ def resample_marker(
     check_size(
         6 * count * statistic.size, "the replicates", "lower `n_resamples` or pass fewer points"
     )
-    sampler, ranking, first = sample_one_marker(block, statistic, stratified)
+    sampler, ranking, first = block.run(lambda: sample_one_marker(block, statistic, stratified))
     (raw,), positions = Resamples(sampler, count, rng, block.threads).replicates(ranking, statistic)
-    precision = measure_precision(block, design_cells(block.cohort))
+    precision = block.run(lambda: measure_precision(block, design_cells(block.cohort)))
     estimates = block.estimate(statistic)[0]
     limits = bootstrap_limits(
         block.curves, precision, statistic, estimates, raw.copy(), method, confidence
