@@ -15,31 +15,34 @@ _PRODUCTS_AT_ONCE = 2**34
 
 def products(values: Array, strata: tuple[slice, ...], threads: Threads) -> Array:
     """Strata × rows × rows sums of products, which for deviations are the parts of a covariance."""
-    n_rows = len(values)
-    step = LONG if n_rows <= _FEW_ROWS else _PRODUCTS_AT_ONCE // n_rows**2 + 1
-    pieces = [
+    if len(values) > _FEW_ROWS:
+        return threads.run(
+            lambda: _with_blas(values, strata, threads), len(strata) * len(values) ** 2
+        )
+
+    def multiply(piece: tuple[int, slice]) -> Array:
+        (stratum, columns), out = piece, np.zeros((len(strata), len(values), len(values)))
+        add_products(values, columns.start, columns.stop, out[stratum])
+        return out
+
+    each = threads.map if values.size > 8 * LONG else map
+    return np.asarray(sum(each(multiply, _pieces(strata, LONG))))
+
+
+def _with_blas(values: Array, strata: tuple[slice, ...], threads: Threads) -> Array:
+    out = np.empty((len(values), len(values)))
+    sums = np.zeros((len(strata), *out.shape))
+    for stratum, columns in threads.counted(_pieces(strata, _PRODUCTS_AT_ONCE // out.size + 1)):
+        sums[stratum] += np.matmul(values[:, columns], values[:, columns].T, out=out)
+    return sums
+
+
+def _pieces(strata: tuple[slice, ...], step: int) -> list[tuple[int, slice]]:
+    return [
         (stratum, slice(start, min(start + step, part.stop)))
         for stratum, part in enumerate(strata)
         for start in range(part.start, part.stop, step)
     ]
-
-    sums = np.zeros((len(strata), n_rows, n_rows))
-
-    def with_blas() -> None:
-        out = np.empty((n_rows, n_rows))
-        for stratum, columns in threads.counted(pieces):
-            sums[stratum] += np.matmul(values[:, columns], values[:, columns].T, out=out)
-
-    def multiply(piece: tuple[int, slice]) -> Array:
-        (stratum, columns), out = piece, np.zeros_like(sums)
-        add_products(values, columns.start, columns.stop, out[stratum])
-        return out
-
-    if n_rows > _FEW_ROWS:
-        threads.run(with_blas, sums.size)
-        return sums
-    each = threads.map if values.size > 8 * LONG else map
-    return np.asarray(sum(each(multiply, pieces), sums))
 
 
 def sum_squares(values: Array, strata: tuple[slice, ...]) -> Array:

@@ -10,9 +10,10 @@ import numpy as np
 from fastroc._input.cohort import Cohort
 from fastroc._input.scores import SparseColumns
 from fastroc._kernels import ranking as kernels
+from fastroc._kernels.arrays import take
 from fastroc._kernels.gather import gather_sparse
 from fastroc._kernels.jit import Array
-from fastroc._kernels.tie_groups import take, trace_curves
+from fastroc._kernels.tie_groups import trace_curves
 
 from .by_class import gather_keys
 from .curves import Curves

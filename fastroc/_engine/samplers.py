@@ -107,10 +107,11 @@ class Sampler:
     def draw(self, seed: Array, tile: Array, threads: Threads) -> None:
         seed = seed.copy()
         if self.copies is None:
-            sizes = (self.strata[1:] - self.strata[:-1])[:, None].repeat(LANES, axis=1)
-            _draw_subjects(
-                self.strata, sizes if self.unlisted is None else self.deal(seed)[1], seed, tile
-            )
+            if self.unlisted is None:
+                draws = (self.strata[1:] - self.strata[:-1])[:, None].repeat(LANES, axis=1)
+            else:
+                draws = self.deal(seed)[1]
+            _draw_subjects(self.strata, draws, seed, tile)
             return
         rng = np.random.default_rng(seed[-4:])
         add = add_few_copies if tile.itemsize == 1 else add_copies

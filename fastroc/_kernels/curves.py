@@ -7,6 +7,7 @@ curve may come in pieces that each start at the end of the one before; areas add
 
 import numpy as np
 
+from .arrays import count_ahead
 from .jit import Array, jit, jit_inline, jit_sums, unsigned
 
 # A rate such as 1 - 0.9 misses the step it names by a rounding error; this covers that.
@@ -69,13 +70,7 @@ def locate(
 ) -> tuple[int, float, float]:
     """The last point before a curve crosses a rate of `total`, and the (tp, fp) where it does."""
     along, target = tp if by_cases else fp, nudged(rate, total, by_cases)
-    low, high = 0, len(along) - 1
-    while low < high:
-        middle = (low + high + 1) >> 1
-        if along[middle] > target:
-            high = middle - 1
-        else:
-            low = middle
+    low = max(count_ahead(along, target, True) - 1, 0)
     after = min(low + 1, len(along) - 1)
     at_tp, at_fp = cross_step(tp[low], fp[low], tp[after], fp[after], rate * total, by_cases)
     return low, at_tp, at_fp

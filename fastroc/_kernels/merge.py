@@ -4,6 +4,7 @@ A curve is three arrays with a point for the start and one for each tie group: `
 the cases and controls counted so far, and the group's `key`.
 """
 
+from .arrays import count_ahead
 from .jit import Array, jit, jit_inline, unsigned
 
 # From this size on, a tie group is quicker to skip than to merge key by key.
@@ -17,19 +18,6 @@ def count_present(keys: Array) -> int:
     while count and keys[count - 1] != keys[count - 1]:
         count -= 1
     return count
-
-
-@jit_inline
-def _count_ahead(keys: Array, value: float, with_ties: bool) -> int:
-    """Numba's `searchsorted` would import SciPy in every new process, even from the cache."""
-    low, high = 0, len(keys)
-    while low < high:
-        middle = (low + high) >> 1
-        if keys[middle] < value or (with_ties and keys[middle] == value):
-            low = middle + 1
-        else:
-            high = middle
-    return low
 
 
 @jit
@@ -62,9 +50,9 @@ def _interleave(cases: Array, controls: Array, tp: Array, key: Array) -> None:
     contested = 0
     if len(cases) and len(controls):
         if cases[-1] <= controls[-1]:
-            contested = len(cases) + _count_ahead(controls, cases[-1], False)
+            contested = len(cases) + count_ahead(controls, cases[-1], False)
         else:
-            contested = len(controls) + _count_ahead(cases, controls[-1], True)
+            contested = len(controls) + count_ahead(cases, controls[-1], True)
     # Each step waits for the load that the step before chose, so run six merges side by side.
     part = contested // 6
     a, b = 0, cases_among_first(cases, controls, part)

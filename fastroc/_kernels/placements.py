@@ -3,7 +3,8 @@
 The ranking's arguments are those of `tie_groups`.
 """
 
-from .jit import Array, jit, jit_sums, unsigned
+from .arrays import sum_of
+from .jit import Array, jit, unsigned
 from .lanes import AHEAD, prefetch
 from .ranking import OPENS_TIE
 from .tie_groups import weigh, zero_group
@@ -57,14 +58,6 @@ def _add_placements(
     return case_origin, control_origin
 
 
-@jit_sums
-def _sum(values: Array) -> float:
-    total = 0.0
-    for index in range(len(values)):
-        total += values[unsigned(index)]
-    return total
-
-
 @jit
 def write_deviations(
     marks: Array,
@@ -92,7 +85,7 @@ def write_deviations(
         origins = _add_placements(marks, weights, bounds[marker], totals, cells, shared, out)
         for side in range(2):
             start, stop = classes[side, 0], classes[side, 1]
-            placed, size, scale = _sum(out[start:stop]), sizes[row, side], scales[row, side]
+            placed, size, scale = sum_of(out[start:stop]), sizes[row, side], scales[row, side]
             pairs[marker, side], mean = max(placed + size * origins[side], 0.0), placed / size
             for cell in range(start, stop):
                 weight = 1.0 if present is None else present[row, unsigned(cell)]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .arrays import count_ahead
 from .jit import Array, jit, unsigned
 
 CANONICAL, UNORDERED, INVALID = range(3)
@@ -40,13 +41,8 @@ def transpose_columns(
     """Copy the CSR columns from `first` on to CSC, each from its entry of `places`."""
     for row in range(len(pointers) - 1):
         start, stop = np.int64(pointers[row]), np.int64(pointers[row + 1])
-        end = stop if ordered else start
-        while start < end:
-            middle = (start + end) >> 1
-            if indices[unsigned(middle)] < first:
-                start = middle + 1
-            else:
-                end = middle
+        if ordered:
+            start += count_ahead(indices[start:stop], first, False)
         for entry in range(start, stop):
             column = unsigned(np.int64(indices[unsigned(entry)]) - first)
             if column < unsigned(len(places)):

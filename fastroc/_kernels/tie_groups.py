@@ -5,7 +5,6 @@
 """
 
 from .jit import Array, jit, jit_inline, unsigned
-from .lanes import AHEAD, prefetch
 from .ranking import CASE, OPENS_TIE
 
 
@@ -33,14 +32,6 @@ def zero_group(
         max(cases, 0.0) if listed_cases < totals[1, 0] else 0.0,
         max(controls, 0.0) if end - start - listed_cases < totals[1, 1] else 0.0,
     )
-
-
-@jit
-def take(values: Array, indexes: Array, out: Array) -> None:
-    """Like `numpy.take`, which would first widen and check the indexes."""
-    for position in range(len(indexes)):
-        prefetch(values, indexes[unsigned(min(position + AHEAD, len(indexes) - 1))])
-        out[unsigned(position)] = values[indexes[unsigned(position)]]
 
 
 @jit

@@ -6,6 +6,7 @@ common scale. `counts` is levels × (cases, controls). A tie group is a straight
 
 import numpy as np
 
+from .arrays import sum_of
 from .draws import sfc64, uniform
 from .jit import Array, jit, jit_inline, unsigned
 
@@ -48,21 +49,13 @@ def paired(
         out[index] = 2 * total
 
 
-@jit_inline
-def _total(counts: Array, side: int) -> int:
-    total = 0
-    for level in range(len(counts)):
-        total += counts[unsigned(level), side]
-    return total
-
-
 @jit
 def _knots(counts: Array, share: float, out: Array) -> tuple[int, float]:
     """Write (pooled quantile, cases' part of it) at each knot of a curve.
 
     Returns the number of knots, and the quantile of the lowest subject.
     """
-    n_cases, n_controls = _total(counts, 0), _total(counts, 1)
+    n_cases, n_controls = sum_of(counts[:, 0]), sum_of(counts[:, 1])
     cases = controls = 0
     size, first = 1, 0.0
     out[0, 0] = out[0, 1] = 0.0
@@ -110,8 +103,8 @@ def unpaired(
     for index in range(len(out)):
         state = seeds[index, 0], seeds[index, 1], seeds[index, 2], seeds[index, 3]
         for side in range(2):
-            wanted = _total(observed[0], side)
-            left = wanted + _total(observed[1], side)
+            wanted = sum_of(observed[0, :, side])
+            left = wanted + sum_of(observed[1, :, side])
             for level in range(counts.shape[1]):
                 pooled, taken = observed[0, level, side] + observed[1, level, side], 0
                 for _ in range(pooled):

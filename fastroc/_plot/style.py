@@ -91,7 +91,7 @@ class Legend:
 
     def _fitted(self) -> tuple[float, list[str]]:
         """A font size and line breaks for a narrow panel, judging widths by length."""
-        width = 72 * self._ax.bbox.width / self._ax.figure.dpi
+        width, _ = size_in_points(self._ax)
         margins = _HANDLE + 2.5
         fitting = width / (_LETTER * max(map(len, self._labels)) + margins)
         size = min(max(fitting, _SMALLEST), SMALL)
@@ -102,6 +102,10 @@ class Legend:
 def _wrapped(label: str, most: int) -> str:
     parts = [label] if len(label) <= most else re.split("(?<=:) ", label, maxsplit=1)
     return "\n".join(textwrap.fill(part, most) for part in parts)
+
+
+def size_in_points(ax: "Axes") -> tuple[float, float]:
+    return 72 * ax.bbox.width / ax.figure.dpi, 72 * ax.bbox.height / ax.figure.dpi
 
 
 def frame(ax: "Axes", xlabel: str, ylabel: str) -> None:

@@ -8,7 +8,7 @@ from fastroc._stats.screening.screen import Screen
 
 from .layers import Layers, only
 from .screens import by_significance, points_down, row_name
-from .style import GUIDE, INK, Legend, Style, frame
+from .style import GUIDE, INK, Legend, Style, frame, size_in_points
 from .text import LITERAL
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def draw_volcano(ax: "Axes", markers: list[Layers], top: int) -> None:
 
 def _make_room(ax: "Axes", ends: tuple[float, float], sides: list[list[Named]]) -> None:
     """Widen the axis by a margin for each side's names, judging their width by their length."""
-    width = 72 * ax.bbox.width / ax.figure.dpi
+    width, _ = size_in_points(ax)
     lengths = (max((len(name) + 5 for name, _, _ in points), default=3) for points in sides)
     left, right = (min(0.6 * _NAME_SIZE * length / width, 0.35) for length in lengths)
     span = (ends[1] - ends[0]) / (1 - left - right)
@@ -77,7 +77,7 @@ def _make_room(ax: "Axes", ends: tuple[float, float], sides: list[list[Named]]) 
 def _name_points(ax: "Axes", points: list[Named], end: float, sign: int) -> None:
     """Stack names in the margin beyond `end`, in the order of their points so no lines cross."""
     (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
-    spacing = 1.25 * _NAME_SIZE * (top - bottom) / (72 * ax.bbox.height / ax.figure.dpi)
+    spacing = 1.25 * _NAME_SIZE * (top - bottom) / size_in_points(ax)[1]
     level = np.inf
     for name, x, y in points:
         level = min(level - spacing, y)

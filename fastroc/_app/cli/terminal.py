@@ -31,7 +31,7 @@ def screen_text(result: Any, top: int) -> str:
             f"Significant markers that point the other way, and so come last: {count:,}. "
             "Use --direction auto to rank them with the rest."
         )
-    if "status" in frame and (count := (frame["status"] != "ok").sum()):
+    if count := (frame["status"] != "ok").sum():
         lines.append(f"Rows whose status is not ok: {count:,}.")
     return "\n".join(lines)
 
