@@ -21,3 +21,8 @@ else:
 
     def __dir__() -> list[str]:
         return [*__getattr__("__all__"), "__version__"]
+
+
+def _blank_result(name: str) -> Any:
+    """Pickles call this with a result's public name, and so outlive any move of its module."""
+    return object.__new__(getattr(importlib.import_module(__name__), name))

@@ -64,8 +64,3 @@ __all__ = [
     "select_best",
     "smooth",
 ]
-
-# Pickles then name a result by its public name, and outlive any move of its module.
-for _name in __all__:
-    if isinstance(globals()[_name], type):
-        globals()[_name].__module__ = "fastroc"

@@ -2,10 +2,12 @@
 
 import contextlib
 import importlib.metadata
+import json
 import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import urlsplit
 
 
 class MissingExtra(ImportError):
@@ -25,9 +27,18 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
 
 
 def _requirement(extra: str) -> str:
-    """Once installed, the project satisfies its own name, so pip fetches only the extra."""
-    try:
-        importlib.metadata.distribution("fastroc-stats")
-    except importlib.metadata.PackageNotFoundError:
-        return f"{Path(__file__).parent.parent}[{extra}]"
-    return f"fastroc-stats[{extra}]"
+    """The clone or git URL that this copy came from, since the project is on no index."""
+    checkout = Path(__file__).parent.parent
+    if (checkout / "pyproject.toml").exists():
+        return f"{checkout}[{extra}]"
+    with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+        record = importlib.metadata.distribution("fastroc-stats").read_text("direct_url.json")
+        origin = json.loads(record or "{}")
+        if vcs := origin.get("vcs_info"):
+            return f"fastroc-stats[{extra}] @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
+        if url := origin.get("url"):
+            from urllib.request import url2pathname
+
+            if not url.startswith("file:") or Path(url2pathname(urlsplit(url).path)).exists():
+                return f"fastroc-stats[{extra}] @ {url}"
+    return f"PATH_TO_A_CLONE[{extra}]"

@@ -84,6 +84,56 @@ def test_first_runs_at_once_and_then_a_damaged_cache(tmp_path, expected):
     assert output(start("print(areas())", **cache)) == expected
 
 
+def test_stale_cache_files_are_pruned(tmp_path):
+    cache, code = {"NUMBA_CACHE_DIR": str(tmp_path)}, "print(fastroc.auc(y, X[:, 0]))"
+    output(start(code, **cache))
+    files = sorted(tmp_path.rglob("*.nbc"))
+    for path in files:
+        path.rename(path.with_name(path.name.rsplit(".", 3)[0] + ".0.0.nbc"))
+    output(start(code, **cache))
+    assert sorted(tmp_path.rglob("*.nbc")) == files
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "sys.modules['numba.core.runtime'].__dict__.pop('rtsys')",
+        "del caching.CompileResultCacheImpl",
+    ],
+)
+def test_changed_numba_internals_cost_only_the_cache(change):
+    code = f"""
+import numba
+from numba.core import caching
+numba.njit(lambda: 0)()
+{change}
+print(fastroc.auc([0, 1], [1, 2]))
+"""
+    assert output(start(code)) == 1
+
+
+@pytest.mark.parametrize(
+    ("setting", "call", "message"),
+    [
+        ("NUMBA_DISABLE_JIT", "areas()", "RuntimeError.*cannot run with NUMBA_DISABLE_JIT"),
+        (
+            "NUMBA_BOUNDSCHECK",
+            "jit.jit(lambda a: lanes.store(a, 0, lanes.load(a, 1, 8)))(X[0, :15])",
+            "IndexError",
+        ),
+    ],
+)
+def test_debugging_settings(setting, call, message):
+    code = f"""
+from fastroc._kernels import jit, lanes
+try:
+    {call}
+except Exception as error:
+    print(json.dumps(repr(error)))
+"""
+    assert re.match(message, output(start(code, **{setting: "1"})))
+
+
 def test_cached_kernels_load_without_the_compiler():
     code = "areas(); print(json.dumps('scipy.linalg' in sys.modules))"
     output(start(code))

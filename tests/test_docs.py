@@ -51,7 +51,7 @@ def test_the_reference_names_every_argument_and_field(name):
     public, text = getattr(fastroc, name), (ROOT / "docs" / "api.md").read_text("utf-8")
     (row,) = re.findall(rf"^\| `{name}[`(].*", text, re.M)
     if inspect.isfunction(public):
-        names = inspect.signature(public).parameters
+        names = inspect.signature(public).parameters.keys() - fastroc.CutoffOptions.__annotations__
     else:
         names = [field for field in inspect.get_annotations(public) if not field.startswith("_")]
         names = set(names) - (

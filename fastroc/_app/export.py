@@ -69,8 +69,9 @@ def _one_row(fields: dict[str, Any]) -> dict[str, Any]:
         if isinstance(value, dict):
             row |= {name if k == "estimate" else f"{name}_{k}": v for k, v in value.items()}
         elif name != "replicates":
-            row[name] = " ".join(map(str, value)) if isinstance(value, list) else value
-    return row
+            row[name] = " ".join(map(str, value)) if isinstance(value, list | tuple) else value
+    # Programs read these rows by position too, so columns keep the places they were released in.
+    return dict(sorted(row.items(), key=lambda item: item[0] == "n_excluded"))
 
 
 def _as_text(name: str) -> pl.Expr:
@@ -87,7 +88,9 @@ def write_whole(path: Path, content: bytes) -> None:
     path = path.resolve()
     draft = path.with_name(f".fastroc-{secrets.token_hex(8)}.tmp")
     try:
-        with draft.open("xb") as file:
+        # A private file's successor is private from its first byte.
+        mode = 0o600 if path.exists() else 0o666
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

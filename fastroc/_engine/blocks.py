@@ -47,7 +47,7 @@ def each_block(
     """The task's result for each block, in order. `widths` bounds a block's markers."""
     if study.markers.load is not None:
         return _each_slab(study, study.markers.load, threads, task, widths)
-    edges, size = _cut_blocks(study.markers, threads.available, widths)
+    edges, size = _cut_blocks(study.markers, threads, widths)
     blocks = list(itertools.starmap(slice, itertools.pairwise(edges)))
     memory = size * _BYTES_PER_SCORE
     return threads.stream(lambda some: task(sort_markers(study, threads, some)), blocks, memory)
@@ -65,7 +65,7 @@ def _each_slab(
     # This may travel to other machines, so it must not hold the whole input.
     bare = replace(study, markers=read_markers(np.empty((0, 0)), study.name))
 
-    def run_slab(slab: Markers, start: int) -> list[Result]:
+    def run_slab(slab: Markers, start: int, threads: Threads) -> list[Result]:
         def placed(block: SortedBlock) -> Result:
             block.markers = slice(start + block.markers.start, start + block.markers.stop)
             return task(block)
@@ -76,12 +76,13 @@ def _each_slab(
     if markers.dask_array is None:
         slabs = list(itertools.pairwise(markers.slabs))
         results = threads.stream(
-            lambda slab: run_slab(load(*slab), slab[0]), slabs, 4 * markers.slab_bytes
+            lambda slab: run_slab(load(*slab), slab[0], threads), slabs, 4 * markers.slab_bytes
         )
     else:
 
         def run_chunk(values: Any, start: int) -> list[Result]:
-            return run_slab(read_markers(values, bare.name), start)
+            # Dask's tasks already run side by side.
+            return run_slab(read_markers(values, bare.name), start, Threads(1, False))
 
         results = map_slabs(run_chunk, markers.dask_array, markers.slabs, threads)
     try:
@@ -93,17 +94,20 @@ def _each_slab(
     study.found_missing()
 
 
-def _cut_blocks(markers: Markers, n_threads: int, widths: Widths) -> tuple[list[int], int]:
+def _cut_blocks(markers: Markers, threads: Threads, widths: Widths) -> tuple[list[int], int]:
     """The edges of the blocks, and about how many scores each holds."""
     n_rows, (least, most) = markers.n_rows, widths
     if markers.entries is not None:
         size = max(2 * _BLOCK_SIZE, least * n_rows * (least > 1))
         return markers.cut(size, max(1, min(most, 32 * _BLOCK_SIZE // n_rows))), size
     width = _BLOCK_SIZE // n_rows
-    if width < 8:
+    if width < 8 and len(markers) > 1:
         # Row-major input is read a cache line at a time, so take the markers that share one,
         # but leave every thread the same amount of work.
-        each, widest = math.ceil(len(markers) / n_threads), min(8, 40 * _BLOCK_SIZE // n_rows)
+        each, widest = (
+            math.ceil(len(markers) / threads.available),
+            min(8, 40 * _BLOCK_SIZE // n_rows),
+        )
         width = math.ceil(each / math.ceil(each / max(widest, 1)))
     size = n_rows * max(1, min(max(width, least), most, len(markers)))
     return markers.cut(size), size

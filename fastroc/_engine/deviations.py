@@ -11,7 +11,7 @@ from fastroc._kernels.jit import Array
 from fastroc._kernels.placements import write_deviations
 
 from .blocks import each_block
-from .covariance import sum_squares
+from .covariance import satterthwaite, sum_squares
 from .curves import share_won
 from .ranking import KEYS
 from .sorted_block import SortedBlock
@@ -130,8 +130,12 @@ def block_deviations(block: SortedBlock, cells: Cells, values: Array) -> Deviati
         (effective, for_variance), strata = cells.effective(present), cells.classes
         df = np.fmax(for_variance - 1, 1.0)
         if present is not None and cells.mixed.stop > cells.mixed.start:
+            # Missing scores may leave a marker no cluster with both classes.
+            cases, _, controls = np.split(present[:, cells.mixed], 3, axis=1)
+            apart = satterthwaite(sum_squares(values, strata), df)
+            df = np.where((cases * controls).any(axis=1), df.min(axis=1), apart)[:, None]
             _combine_classes(values[:, cells.mixed], present[:, cells.mixed], units)
-            strata, df = (slice(0, cells.size),), df.min(axis=1, keepdims=True)
+            strata = (slice(0, cells.size),)
     sizes = units if block.cohort.sample_weight is None else effective
     return Deviations(share_won(pairs[:, 1], pairs[:, 0]), values, strata, df, sizes)
 

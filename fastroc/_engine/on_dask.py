@@ -23,5 +23,6 @@ def map_slabs(
     # Wrapped apart, the task and the study that it holds travel once to each worker.
     shared = dask.delayed(task, pure=False, traverse=False)
     calls = [shared(slab, start) for slab, start in zip(slabs, edges, strict=False)]
+    workers = threads.available
     for first in threads.counted(range(0, len(calls), _SLABS_AT_ONCE)):
-        yield from dask.compute(*calls[first : first + _SLABS_AT_ONCE])
+        yield from dask.compute(*calls[first : first + _SLABS_AT_ONCE], num_workers=workers)

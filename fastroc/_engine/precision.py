@@ -98,11 +98,8 @@ def measure_precision(block: SortedBlock, cells: Cells | None) -> Precision:
     parts[parts < _ROUNDING] = 0
     sizes = subjects = np.broadcast_to(deviations.sizes, (len(block), 2)).copy()
     if cohort.cluster is not None:
-        subjects = both_classes(summaries, "cases", "controls") / cohort.typical_weight
-
-    counts, (markers, slots) = np.tile(cohort.counts, (len(block), 1)), block.ranking.missing()
-    lost = 1.0 if cohort.copies is None else cohort.copies[slots]
-    np.subtract.at(counts, (markers, (slots >= cohort.case_slots).astype(np.intp)), lost)
+        subjects = block.effective_counts
+    counts = block.counts
     auc = share_won(summaries["wins"], summaries["losses"])
     return Precision(
         summaries, auc, parts, np.broadcast_to(deviations.df, parts.shape), sizes, subjects, counts

@@ -19,6 +19,8 @@ from .sorted_block import lazy
 from .threads import Threads
 
 Result = TypeVar("Result")
+# The units, marks and weights that the sweep takes.
+Subjects = tuple[Array, Array, Array | None]
 
 # Rows swept in one task, over all its tiles and markers.
 _TASK_SIZE = 2**18
@@ -83,10 +85,11 @@ class Resamples:
         batches = [
             range(first, min(first + step, self.n_tiles)) for first in range(0, self.n_tiles, step)
         ]
-        return self.threads.map(task, batches, step * self._tile_bytes)
+        # A task may also hold the tiles of those left out, and of the subjects behind frequencies.
+        memory = 2 * step * self._tile_bytes + self.sampler.scratch_bytes
+        return self.threads.map(task, batches, memory)
 
-    def subjects(self, slots: Array, marks: Array) -> tuple[Array, Array, Array | None]:
-        """The units, marks and weights that the sweep takes, for subjects in these slots."""
+    def subjects(self, slots: Array, marks: Array) -> Subjects:
         units, weights = self.sampler.unit_of_slot, self.sampler.weights
         return (
             slots if units is None else units[slots],
@@ -107,7 +110,7 @@ class Resamples:
         return totals
 
     @lazy
-    def _everyone(self) -> tuple[Array, Array, Array | None]:
+    def _everyone(self) -> Subjects:
         slots = np.arange(self.sampler.n_slots, dtype=np.uint32)
         return self.subjects(slots, (slots < self.sampler.case_slots).view(np.uint8))
 
@@ -118,37 +121,41 @@ class Resamples:
 
         For points, also the position in the ranking at which each one's step starts.
         """
-        ascending = np.argsort(statistic.limits, kind="stable")
         values = np.empty((len(ranking), statistic.size, self.n_tiles * LANES))
         positions = np.empty((0, 0, 0) if statistic.is_area else values.shape, np.intp)
         subjects = self.subjects(ranking.slots, ranking.marks)
-        needs_totals = not statistic.is_full_area or (ranking.bounds[:, 1] >= 0).any()
 
-        if not len(ranking):
-            return values[..., : self.count], positions
-
-        def score(batch: range) -> None:
+        def fill(batch: range) -> None:
             tiles = self.left_out(batch, self.tiles(batch)) if out_of_bag else self.tiles(batch)
-            totals = (
-                self._class_totals(batch, tiles, out_of_bag)
-                if needs_totals
-                else np.zeros((len(tiles), 4, LANES))
-            )
-            limits = statistic.limits[ascending], statistic.by_cases
-            room = np.empty((sweep.WORKSPACE_ROWS, LANES)), np.empty((len(ascending) + 1, 4, LANES))
-            sweep.score_tiles(
-                tiles,
-                totals,
-                *subjects,
-                ranking.bounds,
-                *limits,
-                *room,
-                batch.start,
-                values,
-                positions,
-            )
+            own = slice(batch.start * LANES, batch.stop * LANES)
+            scored = self.score(batch, tiles, ranking, statistic, subjects, out_of_bag)
+            values[..., own], positions[..., own] = scored
 
-        self.in_batches(score, len(ranking.slots) + LANES * len(ranking) * len(ascending))
+        if len(ranking):
+            self.in_batches(fill, len(ranking.slots) + LANES * len(ranking) * len(statistic.limits))
+        return values[..., : self.count], positions[..., : self.count]
+
+    def score(
+        self,
+        batch: range,
+        tiles: Array,
+        ranking: Ranking,
+        statistic: Statistic,
+        subjects: Subjects,
+        out_of_bag: bool = False,
+    ) -> tuple[Array, Array]:
+        """`replicates` for one batch of tiles."""
+        ascending = np.argsort(statistic.limits, kind="stable")
+        values = np.empty((len(ranking), statistic.size, len(tiles) * LANES))
+        positions = np.empty((0, 0, 0) if statistic.is_area else values.shape, np.intp)
+        totals = np.zeros((len(tiles), 4, LANES))
+        if not statistic.is_full_area or (ranking.bounds[:, 1] >= 0).any():
+            totals = self._class_totals(batch, tiles, out_of_bag)
+        limits = statistic.limits[ascending], statistic.by_cases
+        room = np.empty((sweep.WORKSPACE_ROWS, LANES)), np.empty((len(ascending) + 1, 4, LANES))
+        sweep.score_tiles(
+            tiles, totals, *subjects, ranking.bounds, *limits, *room, values, positions
+        )
         if not statistic.is_area:
             values[:, ascending], positions[:, ascending] = values.copy(), positions.copy()
-        return values[..., : self.count], positions[..., : self.count]
+        return values, positions

@@ -76,6 +76,14 @@ class Sampler:
         return min(int(self.copies.sum()), SUBJECTS_PER_BINOMIAL * self.n_units)
 
     @property
+    def scratch_bytes(self) -> int:
+        """The most memory that drawing a tile takes, besides the tile."""
+        if self.copies is None:
+            return 0
+        listed = min(self.cost, max(_MOST_LISTED, 4 * self.n_units))
+        return LANES * max(listed, 8 * self.n_units * (listed < self.cost))
+
+    @property
     def dtype(self) -> type:
         return np.uint8 if _fit_a_byte(self.copies) else np.float64
 

@@ -1,35 +1,36 @@
 """The curve of a short plain marker, where building a `Study` would cost more than the answer."""
 
 import numbers
-from collections.abc import Container
 
 import numpy as np
 
 from fastroc._input.columns import check_aligned, is_a, read_column
-from fastroc._input.options import Data, Options
+from fastroc._input.options import Data
 from fastroc._kernels import small as kernels
 from fastroc._kernels.jit import Array
 
 _MOST_ROWS = 2**15
 _TYPES = frozenset(map(np.dtype, "?bBhHiIqQfd"))
-# Options that cannot change the result for such input.
-_NEUTRAL: dict[str, Container[object]] = {
-    "pos_label": [1],
-    "direction": ["higher"],
-    "nan_policy": ["raise", "omit"],
-    "workers": range(1, 1025),
-}
-_NEUTRAL_TYPES = int, str
+_NAN_POLICIES, _WORKERS = ("raise", "omit"), range(1, 1025)
 
 
-def small_curve(y: Data, x: Data, options: Options) -> tuple[Array, Array] | None:
-    """The (tp, fp), or None unless outcomes are 0 and 1 and the scores need no special care."""
-    weights: Data = None
-    for name, value in options.items():
-        if name == "sample_weight":
-            weights = value
-        elif type(value) not in _NEUTRAL_TYPES or value not in _NEUTRAL.get(name, ()):
-            return None
+def small_curve(
+    y: Data,
+    x: Data,
+    weights: Data,
+    pos_label: object,
+    direction: object,
+    nan_policy: object,
+    workers: object,
+) -> tuple[Array, Array] | None:
+    """The (tp, fp), or None unless outcomes are 0 and 1 and nothing needs special care."""
+    if not (
+        (pos_label is None or (type(pos_label) is int and pos_label == 1))
+        and (type(direction) is str and direction == "higher")
+        and (type(nan_policy) is str and nan_policy in _NAN_POLICIES)
+        and (workers is None or (type(workers) is int and workers in _WORKERS))
+    ):
+        return None
     if type(y) is not np.ndarray or type(x) is not np.ndarray:
         if weights is not None or not (arrays := _as_arrays(y, x)):
             return None

@@ -102,6 +102,32 @@ class SortedBlock:
 
         return self.measure(Curves.summaries, join)
 
+    @lazy
+    def counts(self) -> Array:
+        """Markers × classes numbers of subjects that have a score."""
+        weighted = self.cohort.sample_weight is not None
+        return self._sums(self.cohort.copies) if weighted else self.curves.totals
+
+    @lazy
+    def effective_counts(self) -> Array:
+        """Like `counts`, but Kish's effective numbers."""
+        cohort = self.cohort
+        if cohort.weights is None or cohort.sample_weight is None:
+            return self.counts
+        with np.errstate(invalid="ignore"):
+            squares = self._sums(cohort.weights * cohort.by_slot(cohort.sample_weight))
+            return np.asarray(self.curves.totals**2 / squares)
+
+    def _sums(self, by_slot: Array | None) -> Array:
+        """Markers × classes sums over the slots that have a score."""
+        cohort, sums = self.cohort, np.tile(self.cohort.class_sums(by_slot), (len(self), 1))
+        markers, slots = self.ranking.missing()
+        for marker in np.unique(markers):
+            present = np.ones(len(cohort)) if by_slot is None else by_slot.copy()
+            present[slots[markers == marker]] = 0
+            sums[marker] = cohort.class_sums(present)
+        return sums
+
     def measure(
         self, measure: Callable[[Curves], Array], join: Callable[[Array], Any] = np.add.reduce
     ) -> Array:

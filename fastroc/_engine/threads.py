@@ -30,8 +30,10 @@ _BYTES_PER_VALUE = 16
 
 def allowed_cpus() -> int:
     """The CPUs that this process may use, or fewer if the environment asks for fewer threads."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    count = len(affinity(0)) if affinity else os.cpu_count() or 1
+    # It knows affinity masks and containers' quotas. Calls too small for threads never import it.
+    from joblib import cpu_count
+
+    count: int = cpu_count()
     for variable in "NUMBA_NUM_THREADS", "OMP_NUM_THREADS":
         if (setting := os.environ.get(variable, "")).isdecimal() and int(setting):
             return min(count, int(setting))
@@ -70,7 +72,10 @@ class Threads:
     @property
     def available(self) -> int:
         """How many threads a task started from here could use."""
-        return 1 if self._local.is_worker else self._workers or allowed_cpus()
+        if self._local.is_worker:
+            return 1
+        self._workers = self._workers or allowed_cpus()
+        return self._workers
 
     def buffer(self, name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> Array:
         """An uninitialised array that is this thread's until it asks for the same name again."""
@@ -107,7 +112,8 @@ class Threads:
         self, task: Callable[[Item], Result], items: Sequence[Item], memory: int = 1
     ) -> Iterator[Result]:
         """Like `map`, but only a few results are held at a time."""
-        workers = max(1, min(self.available, len(items), MEMORY_BUDGET // max(memory, 1)))
+        most = min(len(items), MEMORY_BUDGET // max(memory, 1))
+        workers = min(self.available, most) if most > 1 else 1
         # Only the main thread hears Ctrl-C, and not while it is in compiled code.
         waits = memory >= _SLOW_BYTES and threading.current_thread() is threading.main_thread()
         pooled = workers > 1 or waits

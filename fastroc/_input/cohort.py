@@ -31,6 +31,7 @@ class Cohort:
     sample_weight: Array | None = None
     cluster: Array | None = None
     n_omitted: int = 0
+    n_excluded: int = 0
 
     def __len__(self) -> int:
         return len(self.is_case)
@@ -88,14 +89,6 @@ class Cohort:
     def totals(self) -> Array:
         """Each class's summed weights, and below that its number of slots."""
         return np.array([self.class_sums(self.weights), self.class_sums(None)])
-
-    @cached_property
-    def typical_weight(self) -> Array:
-        """What to divide each class's total by, for Kish's effective number of subjects."""
-        if self.weights is None or self.sample_weight is None:
-            return np.ones(2)
-        squares = self.class_sums(self.weights * self.by_slot(self.sample_weight))
-        return np.asarray(squares / self.totals[0])
 
     @cached_property
     def slot_of_row(self) -> Array:

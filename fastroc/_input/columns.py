@@ -63,10 +63,20 @@ def is_a(data: object, module: str, *names: str) -> bool:
 
 
 def is_frame(data: object) -> bool:
-    return is_a(data, "pandas", "DataFrame") or is_a(data, "polars", "DataFrame")
+    return (
+        is_a(data, "pandas", "DataFrame")
+        or is_a(data, "polars", "DataFrame")
+        or is_a(data, "pyarrow", "Table", "RecordBatch")
+    )
+
+
+def is_arrow(data: object) -> bool:
+    return is_a(data, "pyarrow", "Array", "ChunkedArray")
 
 
 def frame_columns(frame: Data, columns: int | slice) -> Data:
+    if is_a(frame, "pyarrow", "Table", "RecordBatch"):
+        return frame.column(columns)
     return frame.iloc[:, columns] if hasattr(frame, "iloc") else frame[:, columns]
 
 
@@ -80,9 +90,11 @@ def as_array(data: Data, name: str) -> Array:
             f"`{name}` is of type {type(data).__name__}; pass a list, array or series{hint}"
         )
     check_rows(len(data), name)
-    is_text = isinstance(data, list) and data and isinstance(data[0], str)
+    first = data[0] if isinstance(data, list | tuple) and data else None
     try:
-        array = np.asarray(data, object if is_text else None)
+        if isinstance(first, np.ndarray) and any(map(np.ma.isMaskedArray, data)):
+            return np.ma.array(data)
+        array = np.asarray(data, object if isinstance(first, str) else None)
     except ValueError:
         raise ValueError(f"`{name}` has rows of unequal length; make them equal") from None
     if isinstance(data, list | tuple) and (array.dtype.kind in "US" or may_be_rounded(array)):
@@ -116,8 +128,11 @@ def check_aligned(arguments: dict[str, Data]) -> None:
             )
 
 
-def read_column(data: Data, name: str) -> Column:
+def read_column(data: Data, name: str, workers: int | None = None) -> Column:
     if not isinstance(data, np.ndarray | list):
+        if hasattr(data, "__dask_graph__"):
+            # NumPy's own conversion would drop a mask.
+            data = data.compute(num_workers=workers)
         if is_frame(data) and data.shape[1] == 1:
             data = frame_columns(data, 0)
         if is_a(data, "pandas", "Series", "Index") or is_a(
@@ -126,6 +141,8 @@ def read_column(data: Data, name: str) -> Column:
             return _from_pandas(data, name)
         if is_a(data, "polars", "Series"):
             return _from_polars(data, name)
+        if is_arrow(data):
+            return _from_arrow(data, name)
     array = as_array(data, name)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
@@ -181,6 +198,23 @@ def _from_polars(data: Data, name: str) -> Column:
             (data if missing is None else data.fill_null(strategy="zero")).to_numpy(), missing
         )
     return _from_objects(data.to_list(), name)
+
+
+def _from_arrow(data: Data, name: str) -> Column:
+    import pyarrow as pa
+
+    kind, missing = data.type, np.asarray(data.is_null()) if data.null_count else None
+    if pa.types.is_dictionary(kind):
+        data = data.combine_chunks() if isinstance(data, pa.ChunkedArray) else data
+        if kind.ordered:
+            levels = np.array(data.dictionary.to_pylist(), object)
+            return Column(np.asarray(data.indices.fill_null(0)), missing, levels, ordered=True)
+    elif pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+        # NumPy's own conversion would round integers with nulls to floats.
+        return Column(np.asarray(data.fill_null(pa.scalar(0).cast(kind))), missing)
+    elif pa.types.is_floating(kind):
+        return Column(np.asarray(data))
+    return _from_objects(data.to_pylist(), name)
 
 
 def _from_objects(values: list[Any], name: str) -> Column:

@@ -45,10 +45,11 @@ class Groups:
 
 
 def read_groups(labels: Data, x: Data, options: Options, name: str, *, screening: bool) -> Groups:
-    if options.get("pos_label") is not None:
-        raise TypeError("`pos_label` does not apply to several classes; leave it out")
-    column, study = read_unclassified(labels, "labels", x, name, options, screening)
-    codes, names = column.coded(study.cohort.rows)
+    for keyword in "pos_label", "neg_label":
+        if options.get(keyword) is not None:
+            raise TypeError(f"`{keyword}` does not apply to several classes; leave it out")
+    classes, study = read_unclassified(labels, "labels", x, name, options, screening)
+    codes, names = classes.outcomes.coded(study.cohort.rows)
     if len(names) < 2:
         raise ValueError(f"`labels` holds {len(names)} class ({listing(names)}); pass at least two")
     if len(names) == len(codes) > 2:

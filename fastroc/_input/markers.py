@@ -14,6 +14,7 @@ from .columns import (
     check_rows,
     frame_columns,
     is_a,
+    is_arrow,
     is_frame,
     may_be_rounded,
     read_column,
@@ -28,12 +29,13 @@ _LEAST_SLAB_BYTES = 2**18
 _MOST_CONVERTED = 24 * 2**20
 
 
-def read_markers(data: Data, name: str) -> Markers:
+def read_markers(data: Data, name: str, workers: int | None = None) -> Markers:
+    """`workers` bounds the threads that compute a Dask array."""
     if is_frame(data):
         return _from_frame(data, name)
-    if not hasattr(data, "shape"):
+    if not hasattr(data, "shape") and not is_arrow(data):
         data = as_array(data, name)
-    shape = data.shape
+    shape: Any = (len(data),) if is_arrow(data) else data.shape
     if len(shape) not in (1, 2) or np.isnan(shape).any():
         raise ValueError(f"`{name}` has shape {shape}; pass samples × markers, of known size")
     check_rows(shape[0], name)
@@ -44,7 +46,7 @@ def read_markers(data: Data, name: str) -> Markers:
             is_vector=len(shape) == 1,
         )
     if len(shape) == 1:
-        block = column_block(read_column(data, name), name)
+        block = column_block(read_column(data, name, workers), name)
         label = getattr(data, "name", None)
         names = as_names([label]) if isinstance(label, str) and label else np.arange(1)
         return Markers(shape[0], names, lambda start, stop: block, is_vector=True)
@@ -54,7 +56,7 @@ def read_markers(data: Data, name: str) -> Markers:
             data.format, shape, parts["data"], parts["indices"], parts["indptr"], name
         )
     if is_a(data, "dask.array", "Array"):
-        return _from_dask(data, name)
+        return _from_dask(data, name, workers)
     if is_stored(data):
         return from_stored(data, lambda values: read_markers(values, name))
     array = as_array(data, name)
@@ -63,7 +65,7 @@ def read_markers(data: Data, name: str) -> Markers:
     )
 
 
-def _from_dask(array: Data, name: str) -> Markers:
+def _from_dask(array: Data, name: str, workers: int | None) -> Markers:
     """Slabs follow the array's own columns of chunks, unless those are too large or too small."""
     column_bytes, edges = max(1, array.shape[0] * array.dtype.itemsize), [0]
     for stop in itertools.accumulate(array.chunks[1]):
@@ -73,7 +75,7 @@ def _from_dask(array: Data, name: str) -> Markers:
             edges += [*range(edges[-1], stop, max(1, SLAB_BYTES // column_bytes))[1:], stop]
 
     def load(start: int, stop: int) -> Markers:
-        return read_markers(array[:, start:stop].compute(), name)
+        return read_markers(array[:, start:stop].compute(num_workers=workers), name)
 
     return Markers.in_slabs(array.shape[0], array.shape[1], load, slabs=edges, dask_array=array)
 
@@ -89,11 +91,14 @@ def _dense(values: Array, name: str) -> Block:
         return join_blocks(column_block(read_column(column, name), name) for column in values.T)
     if np.ma.is_masked(values):
         native = np.where(np.ma.getmaskarray(values), np.nan, native)
-    return Block(native)
+    return Block(native, dtype=values.dtype)
 
 
 def _from_frame(frame: Data, name: str) -> Markers:
-    names, dtypes = as_names(frame.columns), list(frame.dtypes)
+    if is_a(frame, "pyarrow", "Table", "RecordBatch"):
+        names, dtypes = as_names(frame.column_names), frame.schema.types
+    else:
+        names, dtypes = as_names(frame.columns), list(frame.dtypes)
 
     def read(start: int, stop: int) -> Block:
         # Column by column is exact for any type, but far slower than converting a block whole.

@@ -5,7 +5,7 @@ import numbers
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict, cast
 
 import numpy as np
 
@@ -15,26 +15,22 @@ from fastroc._kernels.jit import Array
 Data: TypeAlias = Any
 Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | None
 Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
+Labels: TypeAlias = Hashable | Sequence[Hashable] | Array
+Direction: TypeAlias = str | Sequence[str] | Mapping[Any, str] | Array
+NanPolicy: TypeAlias = Literal["raise", "omit"]
 
 MAX_ROWS = 2**31 - 1
 MAX_RESAMPLES = 10**7
 # Numbers that one result may hold: 4 GB of them.
 MAX_NUMBERS = 500_000_000
-# What other libraries call our keywords.
-_ELSEWHERE = {
-    **dict.fromkeys(["seed", "random_state"], "rng"),
-    **dict.fromkeys(["n_boot", "n_bootstraps", "iterations"], "n_resamples"),
-    "n_jobs": "workers",
-    "weights": "sample_weight",
-    "max_fpr": "fpr_range",
-}
 
 
 class Options(TypedDict, total=False):
     """Keywords that every analysis of data accepts.
 
-    pos_label: The outcome that marks a case. Needed unless outcomes are booleans, {0, 1} or
-        {-1, 1}.
+    pos_label: The outcome that marks a case, or a list of them. Needed unless outcomes are
+        booleans, {0, 1} or {-1, 1}.
+    neg_label: The outcome that marks a control, or a list. Rows of other classes are left out.
     direction: "higher" (the default) if high scores indicate a case, or "lower". One for all
         markers, one for each, or a mapping from marker names.
     nan_policy: "raise" (the default) on missing values, or "omit" them and count them.
@@ -48,9 +44,10 @@ class Options(TypedDict, total=False):
         notebook.
     """
 
-    pos_label: Hashable
-    direction: str | Sequence[str] | Mapping[Any, str] | Array
-    nan_policy: Literal["raise", "omit"]
+    pos_label: Labels
+    neg_label: Labels
+    direction: Direction
+    nan_policy: NanPolicy
     frequency: Data
     sample_weight: Data
     cluster: Data
@@ -59,17 +56,9 @@ class Options(TypedDict, total=False):
     progress: bool | None
 
 
-def check_keywords(options: Mapping[str, object]) -> None:
-    for name in options.keys() - Options.__optional_keys__:
-        if name in _ELSEWHERE:
-            raise TypeError(
-                f"unexpected keyword argument {name!r}; did you mean `{_ELSEWHERE[name]}`?"
-            )
-        shared = ", ".join(sorted(Options.__optional_keys__))
-        raise TypeError(
-            f"unexpected keyword argument {name!r}; use those in the function's signature, "
-            f"or {shared}"
-        )
+def shared_options(arguments: Mapping[str, Any]) -> Options:
+    """The shared keywords among a public function's `locals()`."""
+    return cast(Options, {name: arguments[name] for name in Options.__optional_keys__})
 
 
 def listing(values: Collection[Any], most: int = 6) -> str:

@@ -1,18 +1,67 @@
-"""Decide which rows are cases."""
+"""Decide which rows are cases, which are controls, and which are neither."""
 
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastroc._kernels.jit import Array
 
 from .columns import Column
-from .options import listing
+from .options import Labels, listing, plain
 
 
 class TooManyOutcomes(ValueError):
     """More than two outcomes, which is how swapped arguments show."""
+
+
+class TwoClasses(NamedTuple):
+    """Outcomes in which the rows that are not `excluded` hold `pos_label` or one other value."""
+
+    outcomes: Column
+    pos_label: Any
+    excluded: Array | None = None
+
+
+def is_list(labels: object) -> bool:
+    """A tuple may be one label or several, which only the outcomes can tell."""
+    return isinstance(labels, range) or not isinstance(labels, Hashable)
+
+
+def as_list(labels: Any, classes: list[Any]) -> list[Any]:
+    if is_list(labels) or (isinstance(labels, tuple) and labels not in classes):
+        return [plain(label) for label in labels]
+    return [] if labels is None else [plain(labels)]
+
+
+def pool_classes(outcomes: Column, pos_label: Labels, neg_label: Labels) -> TwoClasses:
+    """Reduce the outcomes to the two classes that the labels name."""
+    if neg_label is None and not is_list(pos_label) and not isinstance(pos_label, tuple):
+        return TwoClasses(outcomes, pos_label)
+    absent = outcomes.absent()
+    rows = None if absent is None else np.flatnonzero(~absent)
+    codes, found = outcomes.coded(rows)
+    classes = found.tolist()
+    # A category that no row has is no slip of the keyboard.
+    known = classes if outcomes.levels is None else outcomes.levels.tolist()
+    cases, controls = as_list(pos_label, known), as_list(neg_label, known)
+    others = [label for label in classes if label not in cases + controls]
+    for name, given, labels in ("pos_label", pos_label, cases), ("neg_label", neg_label, controls):
+        if given is not None and (not labels or any(label not in known for label in labels)):
+            raise ValueError(f"`{name}` is {given!r}, but `y` holds {listing(classes)}; use those")
+    if both := [label for label in cases if label in controls]:
+        raise ValueError(f"`pos_label` and `neg_label` both hold {listing(both)}; keep it in one")
+    if len(others) > 1 and not (cases and controls):
+        name, role = ("neg_label", "controls") if cases else ("pos_label", "cases")
+        raise TooManyOutcomes(f"`y` also holds {listing(others)}; set `{name}` to the {role}")
+    sides = [labels or others for labels in (controls, cases)]
+    by_class = np.array([(label in sides[1]) - (label in sides[0]) for label in classes], np.int8)
+    side = np.zeros(len(outcomes.values), np.int8)
+    side[slice(None) if rows is None else rows] = by_class[codes]
+    levels = np.fromiter((each[0] if len(each) == 1 else tuple(each) for each in sides), object, 2)
+    excluded = side == 0 if absent is None else (side == 0) & ~absent
+    pooled = Column((side > 0).view(np.uint8), absent, levels)
+    return TwoClasses(pooled, levels[1], excluded if excluded.any() else None)
 
 
 def find_cases(outcomes: Column, rows: Array | None, pos_label: Hashable) -> tuple[Array, Any]:
@@ -32,7 +81,7 @@ def find_cases(outcomes: Column, rows: Array | None, pos_label: Hashable) -> tup
     if values.dtype != bool and n_first + np.count_nonzero(values == other) < len(values):
         found = outcomes.coded(rows)[1]
         misspelt = len({str(label).strip().casefold() for label in found[:9]}) == 2
-        remedy = "spell each in one way" if misspelt else "recode it, for example as `y == label`"
+        remedy = "spell each in one way" if misspelt else "set `pos_label` and `neg_label`"
         raise TooManyOutcomes(
             f"`y` holds {len(found):,} different values ({listing(found)}), not two classes; "
             f"{remedy}"
@@ -42,7 +91,7 @@ def find_cases(outcomes: Column, rows: Array | None, pos_label: Hashable) -> tup
         if set(labels) not in ({0, 1}, {-1, 1}):
             raise ValueError(f"`y` holds {both}; set `pos_label` to the one you want to detect")
         pos_label = 1
-    if not isinstance(pos_label, Hashable) or pos_label not in labels:
+    if pos_label not in labels:
         raise ValueError(f"`pos_label` is {pos_label!r}, but `y` holds {both}; use one of those")
     positive = labels.index(pos_label)
     if values.dtype == bool and labels[positive]:

@@ -4,7 +4,7 @@ import decimal
 import numbers
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,11 +27,12 @@ class Block:
     """Rows × markers `values`, dense or sparse, that float64 holds exactly. NaN is missing.
 
     A marker whose scores float64 cannot hold has their ranks instead, and its `levels` gives the
-    score for each rank.
+    score for each rank. `dtype` is the scores' own type, where `values` may have a wider one.
     """
 
     values: Any
     levels: Mapping[int, Array] = field(default_factory=dict)
+    dtype: Any = None
 
     @property
     def is_sparse(self) -> bool:
@@ -43,9 +44,8 @@ class Block:
             return self
         values = self.values
         # `take` is faster, but it first copies an array with gaps.
-        return Block(
-            values.take(rows, 0) if values.flags.c_contiguous else values[rows], self.levels
-        )
+        taken = values.take(rows, 0) if values.flags.c_contiguous else values[rows]
+        return replace(self, values=taken)
 
     def as_dense(self, n_rows: int) -> "Block":
         """For a block of one marker."""
@@ -129,7 +129,7 @@ def column_block(column: Column, name: str) -> Block:
     values, levels = _numbers(column, name)
     if column.missing is not None and column.missing.any():
         values = np.where(column.missing, np.nan, values)
-    return Block(values[:, None], {} if levels is None else {0: levels})
+    return Block(values[:, None], {} if levels is None else {0: levels}, column.values.dtype)
 
 
 def join_blocks(blocks: Iterable[Block]) -> Block:

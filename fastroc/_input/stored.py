@@ -31,7 +31,7 @@ def from_stored(array: Any, in_memory: Callable[[Array], Markers]) -> Markers:
     return Markers.in_slabs(
         n_rows,
         n_markers,
-        lambda start, stop: in_memory(np.asarray(array[:, start:stop])),
+        lambda start, stop: in_memory(np.asanyarray(array[:, start:stop])),
         slabs=[*range(0, n_markers, width), n_markers],
         slab_bytes=width * column_bytes,
     )

@@ -15,8 +15,8 @@ from .cohort import Cohort, read_weights
 from .columns import Column, check_aligned, is_a, read_column
 from .directions import read_signs
 from .markers import as_names, read_markers
-from .options import Data, Options, check_keywords, choice, flag, integer, plain
-from .outcomes import TooManyOutcomes, find_cases
+from .options import Data, Options, choice, flag, integer, plain
+from .outcomes import TooManyOutcomes, TwoClasses, find_cases, pool_classes
 from .scores import Markers
 
 
@@ -103,8 +103,8 @@ def read_study(
 ) -> Study:
     """Check outcomes, scores and options. Only when `screening` may the data set the direction."""
     try:
-        outcomes, study = read_unclassified(y, "y", x, name, options, screening)
-        is_case, pos_label = find_cases(outcomes, study.cohort.rows, options.get("pos_label"))
+        classes, study = read_unclassified(y, "y", x, name, options, screening)
+        is_case, pos_label = find_cases(classes.outcomes, study.cohort.rows, classes.pos_label)
     except (TypeError, ValueError) as error:
         if isinstance(error, TooManyOutcomes | TypeError) or "`y` has shape" in str(error):
             _suggest_swap(y, x, name)
@@ -117,9 +117,8 @@ def read_study(
 
 def read_unclassified(
     y: Data, y_name: str, x: Data, name: str, options: Options, screening: bool
-) -> tuple[Column, Study]:
+) -> tuple[TwoClasses, Study]:
     """The outcomes, and a study in which nobody is a case yet."""
-    check_keywords(options)
     given: Mapping[str, Any] = options
     extras = {
         key: given[key]
@@ -129,8 +128,10 @@ def read_unclassified(
     arguments = {y_name: y, name: x, **extras}
     check_aligned(arguments | ({name: x.obs} if is_a(x, "anndata", "AnnData") else {}))
     extras, names = resolve_annotations(arguments, name, options.get("layer"))
-    outcomes = read_column(extras.pop(y_name), y_name)
-    markers = read_markers(extras.pop(name), name)
+    workers, progress = options.get("workers"), options.get("progress")
+    workers = None if workers is None or workers == -1 else integer("workers", workers, 1, 4096)
+    outcomes = read_column(extras.pop(y_name), y_name, workers)
+    markers = read_markers(extras.pop(name), name, workers)
     markers = markers if names is None else replace(markers, names=as_names(names))
     if not len(markers):
         raise ValueError(f"`{name}` has no columns; pass at least one marker")
@@ -143,21 +144,25 @@ def read_unclassified(
         )
     direction = options.get("direction", "higher")
     orient = screening and isinstance(direction, str) and direction == "auto"
-    workers, progress = options.get("workers"), options.get("progress")
-    return outcomes, Study(
-        _read_cohort({y_name: outcomes}, extras, markers.n_rows, omit),
+    classes = pool_classes(outcomes, options.get("pos_label"), options.get("neg_label"))
+    return classes, Study(
+        _read_cohort({y_name: classes.outcomes}, extras, classes.excluded, markers.n_rows, omit),
         markers,
         name,
         read_signs("higher" if orient else direction, markers.names),
         orient,
         omit,
-        None if workers is None or workers == -1 else integer("workers", workers, 1, 4096),
+        workers,
         None if progress is None else flag("progress", progress),
     )
 
 
 def _read_cohort(
-    labels: dict[str, Column], extras: dict[str, Data], n_rows: int, omit: bool
+    labels: dict[str, Column],
+    extras: dict[str, Data],
+    excluded: Array | None,
+    n_rows: int,
+    omit: bool,
 ) -> Cohort:
     weights = {name: read_weights(data, name) for name, data in extras.items() if name != "cluster"}
     if "cluster" in extras:
@@ -172,7 +177,10 @@ def _read_cohort(
     dropped = [values == 0 for values in weights.values() if not values.all()]
     missing = []
     for name, column in labels.items():
-        if (absent := column.absent()) is not None:
+        absent = column.absent()
+        if absent is not None and excluded is not None:
+            absent = absent & ~excluded
+        if absent is not None and absent.any():
             if not omit:
                 _refuse_missing(name, np.count_nonzero(absent), f"row {absent.argmax()}")
             missing.append(absent)
@@ -184,6 +192,9 @@ def _read_cohort(
         weights.get("frequency"),
         weights.get("sample_weight"),
     )
+    if excluded is not None:
+        dropped.append(excluded)
+        cohort = replace(cohort, n_excluded=_subjects(excluded, cohort.frequency))
     if dropped or missing:
         omitted = _subjects(np.any(missing, axis=0), cohort.frequency) if missing else 0
         cohort = cohort.subset(~np.any(dropped + missing, axis=0), n_omitted=omitted)

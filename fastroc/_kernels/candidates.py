@@ -1,7 +1,7 @@
 """The points at which a cut-off criterion is tried, on curves and on resamples."""
 
 from .jit import Array, jit, unsigned
-from .lanes import LANES, convert, store
+from .lanes import LANES, load, store
 from .sweep import add_up
 
 
@@ -34,16 +34,25 @@ def list_candidates(
 
 @jit
 def count_until(
-    tile: Array, units: Array, marks: Array, weights: Array | None, stops: Array, out: Array
+    tile: Array,
+    units: Array,
+    marks: Array,
+    weights: Array | None,
+    stops: Array,
+    tp: Array,
+    fp: Array,
 ) -> None:
-    """Fill classes × stops × lanes `out` with the subjects ranked before each ascending stop."""
-    cases = controls = convert(0, 0.0)
-    for index in range(len(stops)):
-        added = add_up(tile, units, marks, weights, stops[index - 1] if index else 0, stops[index])
+    """Fill stops × lanes `tp` and `fp` with the subjects ranked before each ascending stop.
+
+    They already hold those before the first.
+    """
+    cases, controls = load(tp, 0, LANES), load(fp, 0, LANES)
+    for index in range(1, len(stops)):
+        added = add_up(tile, units, marks, weights, stops[index - 1], stops[index])
         cases += added[0]
         controls += added[1]
-        store(out[0], index, cases)
-        store(out[1], index, controls)
+        store(tp, index, cases)
+        store(fp, index, controls)
 
 
 @jit

@@ -1,19 +1,11 @@
-"""The one place that decides how kernels are compiled and cached."""
+"""The one place that decides how kernels are compiled."""
 
 import contextlib
-import functools
-import hashlib
-import pickle
-import sys
-import uuid
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, NoReturn, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, serialize
-from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -22,12 +14,24 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Numba checks each signed index for wrap-around, which slows hot loops and stops vectorising.
 unsigned: Callable[[Any], int] = cast(Any, np.uint64)
 
+# What follows is private to Numba. If it goes, kernels are slower or uncached, but still run.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+with contextlib.suppress(Exception):
+    if numba.core.cpu.CPUTargetOptions._nrt:
+        # Without Numba's runtime, passing an array to a helper costs no atomic reference count.
+        _OPTIONS["_nrt"] = False
+_new_cache: Callable[[Any], Any] | None = None
+with contextlib.suppress(Exception):
+    from .cache import Cache as _new_cache
+
 
 def jit(function: Function, **options: Any) -> Function:
     """Compile a kernel on first use. It releases the GIL and cannot allocate."""
-    # Without Numba's runtime, passing an array to a helper costs no atomic reference count.
-    kernel = numba.njit(function, nogil=True, error_model="numpy", _nrt=False, **options)
-    kernel._cache = _Cache(function)
+    if numba.config.DISABLE_JIT:
+        return cast(Function, _refuse_to_interpret)
+    kernel = numba.njit(function, **_OPTIONS, **options)
+    if _new_cache is not None:
+        kernel._cache = _new_cache(function)
     return cast(Function, kernel)
 
 
@@ -41,52 +45,8 @@ def jit_sums(function: Function) -> Function:
     return jit(function, fastmath={"reassoc"})
 
 
-@functools.cache
-def _build_stamp() -> str:
-    """Changes with any kernel's source, since callers embed their callees' code."""
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
-    versions = sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK
-    return hashlib.sha256(repr((sources, versions)).encode()).hexdigest()
-
-
-class _Cache:
-    """Keeps each compiled variant in its own checksummed file.
-
-    Numba's own cache numbers a function's variants in a shared index, so that processes
-    starting together can load each other's code, and it raises when it is read-only or damaged.
-    Here any such failure costs a compilation.
-    """
-
-    cache_path = None
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-
-    @functools.cached_property
-    def _format(self) -> Any:
-        return caching.CompileResultCacheImpl(self._function)
-
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        arguments = tuple(getattr(signature, "args", signature))
-        variant = repr((_build_stamp(), list(map(str, arguments)), codegen.magic_tuple()))
-        digest = hashlib.sha256(variant.encode()).hexdigest()[:24]
-        folder = Path(self._format.locator.get_cache_path())
-        return folder / f"{self._format.filename_base}.{digest}.nbc"
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba's own cache loads the whole compiler here, which doubles a new process's start-up.
-        rtsys.initialize(context)
-        with contextlib.suppress(OSError, RuntimeError):
-            content = self._path(signature, context.codegen()).read_bytes()
-            checksum, code = content[:32], content[32:]
-            if hashlib.sha256(code).digest() == checksum:
-                return self._format.rebuild(context, pickle.loads(code))
-        return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with contextlib.suppress(OSError, RuntimeError):
-            path = self._path(signature, compiled.codegen)
-            code = serialize.dumps(self._format.reduce(compiled))
-            draft = path.with_suffix(f".{uuid.uuid4().hex}")
-            draft.write_bytes(hashlib.sha256(code).digest() + code)
-            draft.replace(path)
+def _refuse_to_interpret(*_: object) -> NoReturn:
+    raise RuntimeError(
+        "fastroc cannot run with NUMBA_DISABLE_JIT=1, since its kernels rely on machine integers "
+        "and vectors; unset it, or use NUMBA_BOUNDSCHECK=1 to debug them"
+    )

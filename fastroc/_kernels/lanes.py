@@ -62,7 +62,11 @@ def _as_lanes(context: Any, builder: Any, value: Any, source: Any, target: _Lane
 def _row_pointer(context: Any, builder: Any, signature: Any, args: Any, lanes: Any) -> Any:
     table = context.make_array(signature.args[0])(context, builder, args[0])
     row = context.cast(builder, args[1], signature.args[1], types.intp)
-    first = builder.gep(table.data, [builder.mul(row, row.type(lanes.count))])
+    offset = builder.mul(row, row.type(lanes.count))
+    if context.enable_boundscheck:
+        for entry in offset, builder.add(offset, row.type(lanes.count - 1)):
+            cgutils.do_boundscheck(context, builder, entry, table.nitems)
+    first = builder.gep(table.data, [offset])
     return builder.bitcast(first, context.get_value_type(lanes).as_pointer())
 
 

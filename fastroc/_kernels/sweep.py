@@ -250,7 +250,6 @@ def score_tiles(
     by_cases: bool,
     work: Array,
     found: Array,
-    first_tile: int,
     values: Array,
     positions: Array,
 ) -> None:
@@ -263,7 +262,7 @@ def score_tiles(
         for index in range(len(tiles)):
             tile, total, own = tiles[index], totals[index], bounds[marker]
             sweep(tile, total, units, marks, weights, own, limits, by_cases, work, found)
-            cases, controls, first = found[-1, TP], found[-1, FP], (first_tile + index) * LANES
+            cases, controls, first = found[-1, TP], found[-1, FP], index * LANES
             if positions.size:
                 for limit in range(len(limits)):
                     for lane in range(LANES):

@@ -16,17 +16,27 @@ def weigh(marks: Array, weights: Array | None, position: int) -> tuple[float, fl
     return as_case, weight - as_case
 
 
+@jit_inline
+def add_exactly(total: float, lost: float, weight: float) -> tuple[float, float]:
+    """A running sum and what rounding has taken from it. Together they do not drift."""
+    after = total + weight
+    return after, lost + (weight - (after - total))
+
+
 @jit
 def zero_group(
     marks: Array, weights: Array | None, start: int, end: int, totals: Array
 ) -> tuple[float, float]:
     """The weights of the cases and controls that a sparse marker does not list."""
     cases, controls, listed_cases = totals[0, 0], totals[0, 1], 0
+    lost_cases = lost_controls = 0.0
     for position in range(start, end):
         as_case, as_control = weigh(marks, weights, position)
-        cases -= as_case
-        controls -= as_control
+        cases, lost_cases = add_exactly(cases, lost_cases, -as_case)
+        controls, lost_controls = add_exactly(controls, lost_controls, -as_control)
         listed_cases += marks[unsigned(position)] & CASE
+    if weights is not None:
+        cases, controls = cases + lost_cases, controls + lost_controls
     # Subtracting weights leaves rounding error where nobody is left.
     return (
         max(cases, 0.0) if listed_cases < totals[1, 0] else 0.0,
@@ -50,22 +60,27 @@ def trace_curves(
     for marker in range(len(bounds)):
         start, zeros, stop, end = bounds[marker]
         spans[marker, 0] = point
-        tp[point] = fp[point] = cases = controls = 0.0
+        tp[point] = fp[point] = cases = controls = lost_cases = lost_controls = 0.0
         last[point] = -1
         for first, finish in ((start, max(start, zeros)), (max(start, zeros), stop)):
             for position in range(first, finish):
                 as_case, as_control = weigh(marks, weights, position)
-                cases += as_case
-                controls += as_control
+                if weights is None:
+                    cases, controls = cases + as_case, controls + as_control
+                else:
+                    cases, lost_cases = add_exactly(cases, lost_cases, as_case)
+                    controls, lost_controls = add_exactly(controls, lost_controls, as_control)
                 point += marks[unsigned(position)] // OPENS_TIE
-                tp[unsigned(point)], fp[unsigned(point)] = cases, controls
+                tp[unsigned(point)] = cases + lost_cases
+                fp[unsigned(point)] = controls + lost_controls
                 last[unsigned(point)] = position
             if zeros == finish:
                 as_case, as_control = zero_group(marks, weights, start, end, totals)
                 cases += as_case
                 controls += as_control
                 point += 1
-                tp[point], fp[point], last[point], zeros = cases, controls, -1, -1
+                tp[point], fp[point] = cases + lost_cases, controls + lost_controls
+                last[point] = zeros = -1
         point += 1
         spans[marker, 1] = point
 

@@ -11,7 +11,7 @@ from fastroc._stats.screening.screen import Screen
 from fastroc._stats.screening.select_best import Selection
 
 from .layers import Area, Layers, only
-from .screens import by_significance, points_down, row_name
+from .screens import for_each_group, points_down, row_name
 from .style import GUIDE, SMALL, Style, frame
 from .text import LITERAL, interval_name, shorten, with_interval
 
@@ -76,10 +76,10 @@ def _named_rows(markers: list[Layers]) -> Rows:
 
 def _table_rows(table: Screen | Comparison | Delong | Selection, top: int) -> Rows:
     if isinstance(table, Screen):
-        order = by_significance(table)[:top]
-        values = np.column_stack([each.flat[order] for each in (table.auc, table.low, table.high)])
-        down = points_down(table).ravel()
-        names = [row_name(table, row) + " (lower)" * bool(down[row]) for row in order]
+        best = table.top(for_each_group(table, top))
+        values = np.column_stack([each.ravel() for each in (best.auc, best.low, best.high)])
+        down = points_down(best).ravel()
+        names = [row_name(best, row) + " (lower)" * bool(down[row]) for row in range(len(down))]
         return Rows(names, values, f"AUC ({interval_name(table)})", table.auc.size)
     if isinstance(table, Comparison):
         pairs = table.pairs

@@ -25,6 +25,7 @@ def draw_power(ax: "Axes", markers: list[Layers]) -> None:
             ax.axhline(plan.target_power, **GUIDE)
         aucs = "AUC " + " against ".join(f"{auc:.3g}" for auc in np.atleast_1d(plan.auc))
         sizes = f"{plan.n_cases:,} cases and {plan.n_controls:,} controls"
+        sizes += " in each sample" * (plan.n_subjects > plan.n_cases + plan.n_controls)
         legend.add(line, f"{marker.name or aucs}: power {plan.power:.2f} with {sizes}")
     frame(ax, "Number of cases", "Power")
     ax.set(xlim=(0, most), ylim=RATE_LIMITS)

@@ -3,6 +3,7 @@
 import bisect
 import math
 import numbers
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -61,6 +62,16 @@ class ScoreAxis:
         """The points of the curve that split the scores just below each of `ranks`."""
         return len(self.scores) - ranks if self.higher else ranks
 
+    def _as_stored(self, threshold: Any) -> Any:
+        """A float as the scores would hold it, if they are decimals or came from float32."""
+        if not isinstance(threshold, float) or not 1e-37 < abs(threshold) < 1e38:
+            return threshold
+        if self.scores.dtype == object:
+            return Decimal(str(threshold)) if isinstance(self.scores[0], Decimal) else threshold
+        with np.errstate(over="ignore"):
+            is_narrow = (self.scores.astype(np.float32) == self.scores).all()
+        return float(np.float32(threshold)) if is_narrow else threshold
+
     def point(self, threshold: Any) -> int:
         """The point of the curve that a threshold gives."""
         threshold = plain(threshold)
@@ -69,10 +80,10 @@ class ScoreAxis:
             raise ValueError("`threshold` is NaN; pass a score")
         if is_number and self._ascending_numbers():
             search = bisect.bisect_left if self.higher else bisect.bisect_right
-            return int(self.points(search(self.scores, threshold)))
+            return int(self.points(search(self.scores, self._as_stored(threshold))))
         if self.scores.dtype != object:
             raise TypeError(f"`threshold` is {threshold!r}; pass a number")
-        levels = self.scores.tolist()
+        levels, threshold = self.scores.tolist(), self._as_stored(threshold)
         if threshold in levels:
             return int(self.points(levels.index(threshold) + (not self.higher)))
         if is_number and math.isinf(threshold):

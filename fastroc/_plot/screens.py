@@ -9,9 +9,17 @@ from fastroc._stats.screening.screen_groups import GroupScreen
 from .text import shorten
 
 
-def by_significance(screen: Screen) -> Array:
-    """Smallest p-value first, by its logarithm, which does not underflow. NaN comes last."""
-    return np.lexsort((-np.abs(screen.auc.ravel() - 0.5), screen.log10_pvalue.ravel()))
+def for_each_group(screen: Screen, top: int) -> int:
+    """Each group's share of the `top` rows, and at least one."""
+    return min(top, max(1, top // len(np.atleast_2d(screen.auc))))
+
+
+def most_significant(screen: Screen, top: int) -> Array:
+    """Each group's share of the rows, by the logarithm of p, which does not underflow."""
+    auc, log_p = np.atleast_2d(screen.auc, screen.log10_pvalue)
+    order = np.lexsort((-np.abs(auc - 0.5), log_p))[:, : for_each_group(screen, top)]
+    rows = (order + auc.shape[1] * np.arange(len(auc))[:, None]).ravel()
+    return np.asarray(rows[np.argsort(log_p.ravel()[rows], kind="stable")])
 
 
 def points_down(screen: Screen) -> Array:
@@ -21,8 +29,8 @@ def points_down(screen: Screen) -> Array:
 
 
 def row_name(screen: Screen, row: int) -> str:
-    group, column = divmod(row, len(screen.marker))
-    name = shorten(screen.marker[column])
+    group = row // screen.auc.shape[-1]
+    name = shorten(np.broadcast_to(screen.marker, screen.auc.shape).flat[row])
     if isinstance(screen, GroupScreen):
         name = f"{shorten(screen.group[group])}: {name}"
     return name

@@ -7,7 +7,7 @@ import numpy as np
 from fastroc._stats.screening.screen import Screen
 
 from .layers import Layers, only
-from .screens import by_significance, points_down, row_name
+from .screens import most_significant, points_down, row_name
 from .style import GUIDE, INK, Legend, Style, frame, size_in_points
 from .text import LITERAL
 
@@ -50,7 +50,7 @@ def draw_volcano(ax: "Axes", markers: list[Layers], top: int) -> None:
     ax.axvline(0.5, **GUIDE)
     ax.set_ylim(-0.02 * highest, 1.2 * highest)
     frame(ax, "AUC of higher scores" if down.any() else "AUC", "−log₁₀ p")
-    order = by_significance(screen)[:top]
+    order = most_significant(screen, top)
     named = order[tested[order]]
     sides = [
         [(row_name(screen, row), x[row], y[row]) for row in named if (x[row] >= 0.5) == right]

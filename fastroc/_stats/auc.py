@@ -1,14 +1,14 @@
 """The area under the ROC curve, whole or in part."""
 
 from collections.abc import Callable
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
 from fastroc._engine.blocks import each_block, start_threads
 from fastroc._engine.small import small_curve
 from fastroc._engine.sorted_block import SortedBlock
-from fastroc._input.options import Data, Options
+from fastroc._input.options import Data, Direction, Labels, NanPolicy, Options, shared_options
 from fastroc._input.statistic import FULL_AREA, Range, Scale, read_area
 from fastroc._input.study import read_study
 from fastroc._kernels.curves import partial_area, whole_area
@@ -23,7 +23,16 @@ def auc(
     fpr_range: Range = None,
     tpr_range: Range = None,
     scale: Scale = "raw",
-    **options: Unpack[Options],
+    pos_label: Labels = None,
+    neg_label: Labels = None,
+    direction: Direction = "higher",
+    nan_policy: NanPolicy = "raise",
+    frequency: Data = None,
+    sample_weight: Data = None,
+    cluster: Data = None,
+    layer: str | None = None,
+    workers: int | None = None,
+    progress: bool | None = None,
 ) -> Any:
     """The area under the ROC curve: a float for one marker, or an array for samples × markers.
 
@@ -33,7 +42,10 @@ def auc(
     the range's width). With `nan_policy="omit"`, each marker drops its own missing scores.
     """
     area = read_area(fpr_range, tpr_range, scale)
-    if (curve := small_curve(y, x, options)) is None:
+    plain = neg_label is layer is frequency is progress is cluster is None
+    curve = plain and small_curve(y, x, sample_weight, pos_label, direction, nan_policy, workers)
+    if not curve:
+        options = shared_options(locals())
         return each_marker(y, x, options, lambda block: area.scaled(block.estimate(area)[:, 0]))
     tp, fp = curve
     if area is FULL_AREA:

@@ -2,14 +2,24 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, Unpack
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from fastroc._engine.blocks import sort_markers, start_threads
 from fastroc._engine.precision import Precision, design_cells, measure_precision
 from fastroc._input.cohort import Cohort
-from fastroc._input.options import Alternative, Confidence, Data, Options, choice, plain
+from fastroc._input.options import (
+    Alternative,
+    Confidence,
+    Data,
+    Direction,
+    Labels,
+    NanPolicy,
+    choice,
+    plain,
+    shared_options,
+)
 from fastroc._input.study import read_marker
 from fastroc._kernels.jit import Array
 
@@ -80,7 +90,16 @@ def auc_ci(
     pvalue_method: PvalueMethod = "auto",
     confidence_level: float = 0.95,
     alternative: Alternative = "two-sided",
-    **options: Unpack[Options],
+    pos_label: Labels = None,
+    neg_label: Labels = None,
+    direction: Direction = "higher",
+    nan_policy: NanPolicy = "raise",
+    frequency: Data = None,
+    sample_weight: Data = None,
+    cluster: Data = None,
+    layer: str | None = None,
+    workers: int | None = None,
+    progress: bool | None = None,
 ) -> AucInterval:
     """The AUC of one marker, with its confidence interval and a test of no discrimination.
 
@@ -91,6 +110,7 @@ def auc_ci(
     distribution; its tail is normal where that is accurate. "asymptotic" is always normal, as in
     SciPy, and "exact" counts. "brunner-munzel" tests the weaker null that the AUC is one half.
     """
+    options = shared_options(locals())
     inference = Inference(ci_method, pvalue_method, Confidence.read(confidence_level, alternative))
     study = read_marker(y, x, options)
     method = inference.describe(study.cohort)

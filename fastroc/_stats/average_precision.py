@@ -1,17 +1,35 @@
 """The area under the precision-recall curve, as a step function."""
 
-from typing import Any, Unpack
+from typing import Any
 
 from fastroc._engine.curves import Curves
 from fastroc._engine.small import small_curve
-from fastroc._input.options import Data, Options
+from fastroc._input.options import Data, Direction, Labels, NanPolicy, shared_options
 from fastroc._kernels.curves import summed_precision
 
 from .auc import each_marker
 
 
-def average_precision(y: Data, x: Data, /, **options: Unpack[Options]) -> Any:
+def average_precision(
+    y: Data,
+    x: Data,
+    /,
+    *,
+    pos_label: Labels = None,
+    neg_label: Labels = None,
+    direction: Direction = "higher",
+    nan_policy: NanPolicy = "raise",
+    frequency: Data = None,
+    sample_weight: Data = None,
+    cluster: Data = None,
+    layer: str | None = None,
+    workers: int | None = None,
+    progress: bool | None = None,
+) -> Any:
     """Precision averaged over the cases, as in scikit-learn: a float, or one for each marker."""
-    if (curve := small_curve(y, x, options)) is not None:
+    plain = neg_label is layer is frequency is progress is cluster is None
+    curve = plain and small_curve(y, x, sample_weight, pos_label, direction, nan_policy, workers)
+    if curve:
         return summed_precision(*curve) / curve[0].item(-1)
+    options = shared_options(locals())
     return each_marker(y, x, options, lambda block: block.measure(Curves.average_precisions))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from statistics import NormalDist
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +14,15 @@ from fastroc._engine.sorted_block import SortedBlock
 from fastroc._input.options import (
     Confidence,
     Data,
-    Options,
+    Direction,
+    Labels,
+    NanPolicy,
     Seed,
     flag,
     generator,
     rates,
     resamples,
+    shared_options,
 )
 from fastroc._input.statistic import Statistic
 from fastroc._input.study import read_marker
@@ -57,13 +60,23 @@ def band(
     n_resamples: int = 2000,
     confidence_level: float = 0.95,
     rng: Seed = None,
-    **options: Unpack[Options],
+    pos_label: Labels = None,
+    neg_label: Labels = None,
+    direction: Direction = "higher",
+    nan_policy: NanPolicy = "raise",
+    frequency: Data = None,
+    sample_weight: Data = None,
+    cluster: Data = None,
+    layer: str | None = None,
+    workers: int | None = None,
+    progress: bool | None = None,
 ) -> Band:
     """Limits for the sensitivity at each false positive rate in `fpr`, by default from 0 to 1.
 
     A `simultaneous` band holds the whole true curve at the confidence level, and needs no
     resampling. Otherwise each point has the interval that `bootstrap` gives it.
     """
+    options = shared_options(locals())
     confidence = Confidence.read(confidence_level)
     count = resamples("n_resamples", n_resamples)
     rng = generator(rng)

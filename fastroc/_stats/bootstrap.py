@@ -1,6 +1,6 @@
 """The bootstrap of one marker's area, partial area or points."""
 
-from typing import Any, Literal, NamedTuple, Unpack
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,13 +14,16 @@ from fastroc._input.options import (
     Alternative,
     Confidence,
     Data,
-    Options,
+    Direction,
+    Labels,
+    NanPolicy,
     Seed,
     check_size,
     choice,
     flag,
     plain,
     resamples,
+    shared_options,
 )
 from fastroc._input.statistic import Range, Scale, Statistic, StatisticName, read_statistic
 from fastroc._input.study import read_marker
@@ -91,7 +94,16 @@ def bootstrap(
     confidence_level: float = 0.95,
     alternative: Alternative = "two-sided",
     rng: Seed = None,
-    **options: Unpack[Options],
+    pos_label: Labels = None,
+    neg_label: Labels = None,
+    direction: Direction = "higher",
+    nan_policy: NanPolicy = "raise",
+    frequency: Data = None,
+    sample_weight: Data = None,
+    cluster: Data = None,
+    layer: str | None = None,
+    workers: int | None = None,
+    progress: bool | None = None,
 ) -> Bootstrap:
     """Bootstrap the AUC, a partial area, or "sensitivity" or "specificity" `at` the other.
 
@@ -99,6 +111,7 @@ def bootstrap(
     is BCa for areas and percentile for points, widened where counts are small. The same `rng`
     gives the same result for any number of `workers`.
     """
+    options = shared_options(locals())
     wanted = read_statistic(statistic, fpr_range, tpr_range, scale, at)
     confidence = Confidence.read(confidence_level, alternative)
     count = resamples("n_resamples", n_resamples)

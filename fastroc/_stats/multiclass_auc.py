@@ -2,49 +2,56 @@
 
 import itertools
 from dataclasses import replace
-from typing import Unpack
 
 import numpy as np
 
 from fastroc._engine.blocks import sort_markers, start_threads
+from fastroc._input.class_order import place_classes, two_orders
 from fastroc._input.groups import read_groups
-from fastroc._input.options import Data, Options, listing
+from fastroc._input.options import (
+    Data,
+    Direction,
+    Labels,
+    NanPolicy,
+    shared_options,
+)
 from fastroc._input.statistic import FULL_AREA
 
 MAX_CLASSES = 1000
 
 
-def multiclass_auc(labels: Data, x: Data, /, **options: Unpack[Options]) -> float:
+def multiclass_auc(
+    labels: Data,
+    x: Data,
+    /,
+    *,
+    classes: Data = None,
+    pos_label: Labels = None,
+    neg_label: Labels = None,
+    direction: Direction = "higher",
+    nan_policy: NanPolicy = "raise",
+    frequency: Data = None,
+    sample_weight: Data = None,
+    cluster: Data = None,
+    layer: str | None = None,
+    workers: int | None = None,
+    progress: bool | None = None,
+) -> float:
     """The mean AUC over all pairs of classes.
 
-    `x` is one score that should rise from class to class, or a column of scores for each class.
-    Classes are in sorted order, or a categorical's own. Columns that are named after the classes
-    may be in any order.
+    `x` is a column of scores for each class, or one score that should rise from class to class.
+    `classes` gives the class of each column, as a classifier's `classes_` does, or the order in
+    which one score rises. Without it, columns that are named after the classes go by name, and
+    others follow the sorted labels, as in scikit-learn. One score follows a categorical's order.
     """
+    options = shared_options(locals())
     groups = read_groups(labels, x, options, "x", screening=False)
-    study, classes, names = groups.study, groups.labels.tolist(), groups.study.markers.names
-    if len(classes) > MAX_CLASSES:
+    study, found = groups.study, groups.labels.tolist()
+    if len(found) > MAX_CLASSES:
         raise ValueError(
-            f"`labels` holds {len(classes):,} classes, over the limit of {MAX_CLASSES:,}"
+            f"`labels` holds {len(found):,} classes, over the limit of {MAX_CLASSES:,}"
         )
-    if len(names) == 1:
-        pairs = [
-            (0, later, earlier) for earlier, later in itertools.combinations(range(len(classes)), 2)
-        ]
-    else:
-        if len(names) != len(classes):
-            raise ValueError(
-                f"`x` has {len(names):,} columns; pass one, or one for each of {listing(classes)}"
-            )
-        titles, wanted = list(map(str, names)), list(map(str, classes))
-        columns = (
-            list(map(titles.index, wanted)) if set(titles) == set(wanted) else range(len(names))
-        )
-        pairs = [
-            (columns[own], own, other)
-            for own, other in itertools.permutations(range(len(names)), 2)
-        ]
-
+    places, rival = place_classes(found, study.markers.names, classes)
     complete, threads = study.present_rows(), start_threads(study)
 
     def area(pair: tuple[int, int, int]) -> float:
@@ -55,6 +62,16 @@ def multiclass_auc(labels: Data, x: Data, /, **options: Unpack[Options]) -> floa
         block = sort_markers(study.with_cohort(cohort), threads, slice(column, column + 1))
         return float(block.estimate(FULL_AREA)[0, 0])
 
-    return float(
-        np.mean(threads.map(area, pairs) if len(study.cohort) > 10**4 else list(map(area, pairs)))
-    )
+    def mean_area(places: list[int]) -> float:
+        pairs = [
+            (places[own] * (len(study.markers) > 1), own, other)
+            for own, other in itertools.permutations(range(len(found)), 2)
+            if len(study.markers) > 1 or places[own] > places[other]
+        ]
+        is_long = len(study.cohort) > 10**4
+        return float(np.mean(threads.map(area, pairs) if is_long else list(map(area, pairs))))
+
+    result = mean_area(places)
+    if rival is not None and mean_area(rival) > result:
+        raise two_orders(found, places, rival)
+    return result

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
 
 import numpy as np
 
+import fastroc
 from fastroc._input.directions import directions
 from fastroc._input.options import plain
 from fastroc._input.study import Study
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     import polars
 
 OK = "ok"
-_PREVIEW_ROWS = 10
+PREVIEW_ROWS = 10
 
 Class = TypeVar("Class", bound=type)
 
@@ -43,6 +44,12 @@ class Record:
     def __eq__(self, other: object) -> bool:
         # Comparing text lets NaN equal NaN.
         return isinstance(other, type(self)) and repr(self.to_dict()) == repr(other.to_dict())
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        name = type(self).__name__
+        if getattr(fastroc, name, None) is not type(self):
+            return super().__reduce_ex__(protocol)
+        return fastroc._blank_result, (name,), vars(self)
 
     def _heading(self) -> list[str]:
         return []
@@ -104,19 +111,23 @@ class Table(Record):
         columns = self._columns().items()
         return {name: array.tolist() if array.dtype == object else array for name, array in columns}
 
-    def _leading_columns(self, count: int) -> dict[str, Array]:
-        return {name: array[:count] for name, array in self._columns().items()}
+    def _order(self) -> Array | slice:
+        """The rows in the order in which they are printed."""
+        return slice(None)
 
-    def _length(self) -> int:
-        return len(next(iter(self._columns().values())))
+    def _preview(self) -> tuple[dict[str, Array], list[str]]:
+        """The rows to print, and remarks on the rest."""
+        order, columns = self._order(), self._columns()
+        length = len(next(iter(columns.values())))
+        shown = {name: array[order][:PREVIEW_ROWS] for name, array in columns.items()}
+        return shown, [f"... {length:,} rows in all"] * (length > PREVIEW_ROWS)
 
     def _grids(self) -> list[list[list[str]]]:
-        columns, length = self._leading_columns(_PREVIEW_ROWS), self._length()
+        columns, rest = self._preview()
         grid = [[name, *map(_format, array)] for name, array in columns.items()]
         rows = [list(row) for row in zip(*grid, strict=True)]
-        rest = [[[f"... {length:,} rows in all"]]] if length > _PREVIEW_ROWS else []
         others = [[name, _format(value)] for name, value in self._shown() if name not in columns]
-        return [*([others] if others else []), rows, *rest]
+        return [*([others] if others else []), rows, *([[line]] for line in rest)]
 
 
 @record
@@ -144,6 +155,7 @@ class Result(Record):
     n_cases: Any
     n_controls: Any
     n_omitted: int
+    n_excluded: int = 0
 
     def _heading(self) -> list[str]:
         def span(counts: Any) -> str:
@@ -153,6 +165,7 @@ class Result(Record):
         label = "" if self.pos_label is None else f" ({_to_plain(self.pos_label)!r})"
         subjects = f"{span(self.n_cases)} cases{label}, {span(self.n_controls)} controls"
         omitted = f", {self.n_omitted:,} omitted throughout" if self.n_omitted else ""
+        omitted += f", {self.n_excluded:,} of other classes left out" if self.n_excluded else ""
         direction = (
             f"{self.direction} scores indicate cases"
             if isinstance(self.direction, str)
@@ -177,6 +190,8 @@ def describe(study: Study, method: str) -> dict[str, Any]:
         )
         if values is not None
     ]
+    if study.orient:
+        method += "; each marker's direction chosen from the data"
     return {
         "method": method + (f"; with {' and '.join(design)}" if design else ""),
         "pos_label": cohort.pos_label,
@@ -184,6 +199,7 @@ def describe(study: Study, method: str) -> dict[str, Any]:
         "n_cases": int(cohort.counts[0]),
         "n_controls": int(cohort.counts[1]),
         "n_omitted": cohort.n_omitted,
+        "n_excluded": cohort.n_excluded,
     }
 
 
@@ -205,7 +221,7 @@ def _format(value: Any) -> str:
     if isinstance(value, Record):
         return ", ".join(f"{name} {_format(each)}" for name, each in value._shown())
     if isinstance(value, np.ndarray):
-        if value.ndim > 1 or len(value) > _PREVIEW_ROWS:
+        if value.ndim > 1 or len(value) > PREVIEW_ROWS:
             return f"{' × '.join(f'{size:,}' for size in value.shape)} values"
         return ", ".join(map(_format, value))
     return f"{value:.4g}" if isinstance(value, float) else str(value)

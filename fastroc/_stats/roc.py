@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,15 @@ from fastroc._engine.curves import read_points
 from fastroc._engine.precision import design_cells, measure_precision
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._engine.threads import LONG
-from fastroc._input.options import Confidence, Data, Options, rates
+from fastroc._input.options import (
+    Confidence,
+    Data,
+    Direction,
+    Labels,
+    NanPolicy,
+    rates,
+    shared_options,
+)
 from fastroc._input.statistic import read_statistic
 from fastroc._input.study import read_marker
 from fastroc._kernels.jit import Array
@@ -90,12 +98,28 @@ class Roc(Result, Table):
         return values if at.ndim else float(values[0])
 
 
-def roc(y: Data, x: Data, /, **options: Unpack[Options]) -> Roc:
+def roc(
+    y: Data,
+    x: Data,
+    /,
+    *,
+    pos_label: Labels = None,
+    neg_label: Labels = None,
+    direction: Direction = "higher",
+    nan_policy: NanPolicy = "raise",
+    frequency: Data = None,
+    sample_weight: Data = None,
+    cluster: Data = None,
+    layer: str | None = None,
+    workers: int | None = None,
+    progress: bool | None = None,
+) -> Roc:
     """The ROC curve of one marker.
 
     Thresholds are the observed scores, and each reproduces its own counts: a subject is positive
     at or above it, or at or below for `direction="lower"`.
     """
+    options = shared_options(locals())
     study = read_marker(y, x, options)
     block = sort_markers(study, start_threads(study))
     tp, fp = block.curves[0]

@@ -61,6 +61,22 @@ def test_from_upload_to_download(page, tmp_path):
         assert run(page, "screen").row(NAME)[0] == "0.938"
         assert f"'{NAME},0.9375," in download(page, "CSV")
 
+        page.get_by_label("What to run").select_option("compare")
+        expect(page.locator("#results")).to_contain_text("The choices have changed")
+        page.get_by_label("Standard to compare").select_option(NAME)
+        page.get_by_label("Non-inferiority margin").fill("0.05")
+        assert f"non-inferior to the standard, “{NAME}”" in run(page, "compare").text
+        page.get_by_role("button", name="Remove these").click()
+        expect(page.get_by_role("link", name="CSV")).to_have_count(0)
+        page.get_by_role("link", name="Plan a sample size").click()
+        page.go_back()
+        # Whatever the browser restores, the fields on show are those of the analysis on show.
+        is_comparing = page.get_by_label("What to run").input_value() == "compare"
+        assert page.get_by_label("Non-inferiority margin").is_visible() == is_comparing
+        page.get_by_label("Class that is a case").select_option("ill")
+        page.get_by_label("Filter markers").fill("IMG, g2999")
+        page.get_by_role("button", name="Only these").click()
+
         page.get_by_label("What to run").select_option("cutoff")
         page.get_by_label("Prevalence").fill("7")
         assert "`prevalence` is 7" in run(page, "cutoff").text

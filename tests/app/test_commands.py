@@ -239,3 +239,16 @@ def test_one_marker_between_groups():
     assert found["pairs"] == expected.pairs.to_dict()
     assert found["n_omitted"] == site.null_count()
     assert re.search(rf"Rome +0.9\d+ +{expected.n_cases[2]}", run(line).stdout)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses POSIX modes")
+def test_an_output_files_mode_is_respected(monkeypatch):
+    output, drafts = Path("out.csv"), []
+    output.write_text("earlier")
+    output.chmod(0o444)
+    assert "read-only" in run(f"screen {DATA} --output out.csv", status=1).stderr
+    assert output.read_text() == "earlier"
+    output.chmod(0o600)
+    monkeypatch.setattr(os, "fsync", lambda file: drafts.append(os.fstat(file).st_mode & 0o777))
+    run(f"screen {DATA} --output out.csv")
+    assert (drafts, output.stat().st_mode & 0o777) == ([0o600], 0o600)

@@ -10,7 +10,7 @@ import xlsxwriter
 from scipy import sparse
 
 import fastroc
-from fastroc._app.files.dataset import open_dataset
+from fastroc._app.files.opening import open_dataset
 
 CLEAN = "state,größe,b\nill,1.5,10\nwell,0.25,30\nill,2.5,20\nwell,2.0,40\nwell,-1.0,5\n"
 STATES = ["ill", "well", "ill", "well", "well"]
@@ -20,19 +20,9 @@ IN_ROWS = "gene,s5,s1,s2,s3,s4\ngröße,-1.0,1.5,0.25,2.5,2.0\nb,5,10,30,20,40\n
 SHEET = "state,sample\nill,s1\nwell,S2 \nill,s3\nwell,s4\nwell,s5\n"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, samples=None, **options):
-        for name, data in ("data", content), ("sheet", samples or ""):
-            (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
-        return open_dataset(tmp_path / "data", samples=samples and tmp_path / "sheet", **options)
-
-    return read
-
-
 def assert_clean(dataset):
     data = dataset.select("state", "ill")
-    assert (data.y == data.positive).to_list() == [state == "ill" for state in STATES]
+    assert (data.y == data.options["pos_label"]).to_list() == [state == "ill" for state in STATES]
     assert {name: list(data.column(name)) for name in data.markers} == SCORES
     result = fastroc.screen(data.y, data.X, **data.options)
     assert dict(zip(result.marker, result.auc, strict=True)) == {"größe": 5 / 6, "b": 2 / 6}

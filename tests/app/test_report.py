@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import fastroc
-from fastroc._app.files.dataset import open_dataset
+from fastroc._app.files.opening import open_dataset
 from fastroc._app.report import text as show
 from fastroc._app.report.document import render_report
 from fastroc._app.report.study import Study

@@ -14,11 +14,13 @@ import numpy as np
 import pytest
 
 import fastroc
-from fastroc._app.files.dataset import open_dataset
+from fastroc._app.files.opening import open_dataset
+from fastroc._app.report import comparisons
+from fastroc._app.report.study import Study
 from fastroc._app.web.routes import create_app
 from fastroc._app.web.server import serve
 
-from .test_report import WDBC, Page, table
+from .test_report import WDBC, Page, select, table
 
 MARKERS = ["mean_texture", "mean_smoothness"]
 RANGE = {"range": "specificity", "range_from": 0.9, "range_to": 1}
@@ -106,12 +108,12 @@ def test_comparison_smooth_curve_and_best_marker(run, data):
     y, x, X = data
     pairs = fastroc.compare(y, X, method="delong").pairs
     expected = shown(pairs.difference[0], pairs.low[0], pairs.high[0])
-    assert run("compare", top=2, method="delong").row(MARKERS[0])[1:3] == expected
+    assert run("compare", top=2, method="delong").rows[-1][2:4] == expected
     fit = fastroc.smooth(y, x, "normal", transform="log")
     page = run("smooth", model="normal", transform="log")
     assert page.row("AUC") == shown(fit.auc, fit.low, fit.high)
     best = fastroc.select_best(y, X, n_resamples=100, rng=3)
-    assert run("best").row(MARKERS[0]) == ["0.776", f"{best.win_rate[0]:.3f}", "yes"]
+    assert run("best").row(MARKERS[0]) == ["0.776", "higher", f"{best.win_rate[0]:.3f}", "yes"]
 
 
 def test_cutoff_takes_costs_and_constraints_and_downloads(client, run, data):
@@ -179,7 +181,7 @@ def test_failures_are_explained(run, analysis, fields, message):
 )
 def test_planning(client, fields, plan):
     body = {"fields": {"n_cases": 40, "n_controls": 60} | fields, "markers": []}
-    cases, controls, auc, power, _ = Page(client.post("/plan", json=body).text).rows[1]
+    cases, controls, auc, power, *_ = Page(client.post("/plan", json=body).text).rows[1]
     plan = plan()
     assert (int(cases), int(controls), power) == (
         plan.n_cases,
@@ -202,9 +204,9 @@ def test_markers_in_rows_with_a_gap(client, tmp_path):
 
 
 def test_a_table_without_an_outcome_is_explained(client):
-    response = upload(client, table({"y": [0, 1, 2], "x": [4, 5, 6]}))
+    response = upload(client, table({"y": [0, 1, 2, 3], "x": [4, 5, 6, 7]}))
     assert response.status_code == 400
-    assert "no column has exactly two values" in response.text
+    assert "no column holds a few classes" in response.text
 
 
 def test_large_uploads_are_refused(client, tmp_path):
@@ -254,7 +256,53 @@ def test_a_busy_port_is_explained():
         serve(taken.getsockname()[1], 1)
 
 
-def test_non_inferiority_to_the_best_marker(run):
-    page = run("compare", top=2, reference="best", margin=0.05)
-    assert page.row(MARKERS[1])[0] == MARKERS[0]
-    assert "alternative greater, margin 0.05" in page.text
+def test_non_inferiority_is_to_a_named_standard(run):
+    markers = ["worst_perimeter", "worst_area", "mean_smoothness"]
+    text = run("compare", markers, top=3, standard="worst_area", margin=0.05).text
+    assert "“worst_perimeter” is non-inferior to the standard, “worst_area”" in text
+    assert "“mean_smoothness” is not shown to be non-inferior to the standard" in text
+    # The standard takes part though it is not among the top markers.
+    assert (
+        "“worst_perimeter” is non" in run("compare", markers, standard=markers[2], margin=0.1).text
+    )
+    assert "needs a standard" in run("compare", top=2, margin=0.05).text
+    assert "the margin is 3" in run("compare", top=2, standard=MARKERS[0], margin=3).text
+    assert run("compare", top=2, margin=0).rows == run("compare", top=2).rows
+
+
+def test_a_comparisons_figure_has_the_tables_subjects(tmp_path):
+    columns = {"y": [1, 1, 1, 0, 0, 0], "a": [0, 5, 6, 1, 2, 3], "b": ["", 2, 6, 1, 3, 4]}
+    section = comparisons.paired(Study(selection=select(tmp_path, columns, omit_missing=True)))
+    drawn = {name: curve.auc for name, curve in section.pictures[0].results.items()}
+    assert drawn == {"a": 1, "b": 4 / 6}
+    assert "left out of both the table and the figure: 1." in " ".join(section.text)
+
+
+def test_the_best_marker_may_be_low_in_cases(client):
+    columns = {"y": [0, 1] * 10, "up": np.arange(20), "down": [1, 0] * 10}
+    address = upload(client, table(columns)).location
+
+    def text(**fields):
+        fields |= {"analysis": "best", "outcome": "y", "positive": "1"}
+        return Page(
+            client.post(address, json={"fields": fields, "markers": ["up", "down"]}).text
+        ).text
+
+    assert "cannot win: 'down'" in text()
+    for fields in {"exceptions": "down"}, {"direction": "auto"}, {"direction": "lower"}:
+        assert "The best marker is “down”" in text(**fields)
+
+
+def test_methods_are_complete(client, run):
+    page = run("cutoff", prevalence=0.1, direction="auto", cluster="mean_radius")
+    methods = page.text.partition("Methods")[2]
+    assert all(w in methods for w in ("Mercaldo", "direction was chosen", "“mean_radius”"))
+
+    def plan(**fields):
+        body = {"fields": {"auc": 0.8, "other_auc": 0.7} | fields, "markers": []}
+        return Page(client.post("/plan", json=body).text).text
+
+    assert "correlation 0.4 among cases" in plan(correlation=0.4)
+    assert "each sample" not in plan(correlation=0.4)
+    size = fastroc.sample_size((0.8, 0.7)).n_cases
+    assert f"{size} controls in each sample: {4 * size:,} subjects in all" in plan()

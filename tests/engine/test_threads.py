@@ -2,6 +2,7 @@ import signal
 import threading
 import time
 
+import dask.array as da
 import numpy as np
 import pytest
 
@@ -109,3 +110,24 @@ def test_ctrl_c_ends_a_long_pass_and_the_steps_that_it_would_still_take(workers)
         if thread.name.startswith("fastroc"):
             thread.join()
     assert len(steps) < 20
+
+
+def test_a_containers_quota_limits_threads(monkeypatch):
+    monkeypatch.setattr("joblib.externals.loky.backend.context._cpu_count_cgroup", lambda _: 1)
+    assert threads.allowed_cpus() == 1
+
+
+@pytest.mark.parametrize("call", [fastroc.screen, fastroc.delong])
+def test_one_worker_holds_for_dask(call):
+    running, most = [], []
+
+    def watched(block):
+        running.append(None)
+        time.sleep(0.01)
+        most.append(len(running))
+        running.pop()
+        return block
+
+    scores = da.from_array(X, (500, 100)).map_blocks(watched, meta=X[:0])
+    call(Y, scores, workers=1, nan_policy="omit")
+    assert max(most) == 1

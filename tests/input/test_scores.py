@@ -1,9 +1,11 @@
 from decimal import Decimal
 from fractions import Fraction
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import fastroc
@@ -134,3 +136,20 @@ def test_what_cannot_be_ranked_is_a_type_error(x):
 def test_a_text_column_is_named():
     with pytest.raises(TypeError, match=r"X\['id'\]"):
         fastroc.screen(Y, pd.DataFrame({"a": A, "id": list("abcdefghijkl")}))
+
+
+def test_masks_survive_dask_and_lists():
+    y, x = [0, 0, 1, 1, 0, 1], np.ma.masked_equal([1.0, 2, 3, 4, 9999, 5], 9999)
+    X = np.ma.column_stack([x, x])
+    for scores in da.from_array(x, 2), da.from_array(X, (2, 1)), list(X):
+        assert np.all(fastroc.auc(y, scores, nan_policy="omit") == 1)
+    masked = da.from_array(np.ma.masked_array(y, x.mask))
+    assert fastroc.auc(masked, x.data, nan_policy="omit") == 1
+
+
+def test_arrow_integers_with_nulls_stay_exact():
+    y, x = [0, 1, 0], pa.array([2**60, 2**60 + 1, None])
+    for scores in x, pa.chunked_array([x]), pa.table({"a": x, "b": x}), x.dictionary_encode():
+        assert np.all(fastroc.auc(pa.array(y), scores, nan_policy="omit") == 1)
+    ordered = pa.DictionaryArray.from_arrays([0, 1, 0], ["low", "high"], ordered=True)
+    assert fastroc.auc(y, ordered) == 1

@@ -115,7 +115,6 @@ def test_inputs_are_left_alone():
 @pytest.mark.parametrize(
     ("call", "remedy"),
     [
-        (lambda: fastroc.bootstrap([0, 1], [1, 2], seed=1), "`rng`"),
         (lambda: fastroc.compare([0, 1], [1, 2], np.array([2, 1])), "columns of one table"),
         (lambda: fastroc.auc([0, 1, 1], ["1.0", "<5", "7"]), "'<5'"),
         (lambda: fastroc.auc(["ill", "well", "Ill "], [1, 2, 3], pos_label="ill"), "spell each"),

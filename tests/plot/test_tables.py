@@ -12,11 +12,17 @@ MARKERS = pd.DataFrame(TABLE, columns=["noise", "_best", "$down^$", "weak"]).ass
 def test_a_forest_lists_the_strongest_first():
     screen = fastroc.screen(Y, MARKERS, nan_policy="omit")
     ax = draw(screen, top=2)
-    assert ticks(ax.yaxis) == ["_best", "$down^$"]
+    assert ticks(ax.yaxis) == screen.top(2).marker.tolist() == ["_best", "weak"]
     assert ax.get_xlabel().endswith("top 2 of 5")
     limits = np.array(ax.collections[0].get_segments())[:, :, 0]
-    np.testing.assert_array_equal(limits, np.c_[screen.low, screen.high][1:3])
+    np.testing.assert_array_equal(limits, np.c_[screen.low, screen.high][[1, 3]])
     assert draw(screen).texts[-1].get_text() == "undefined"
+
+
+def test_a_forest_shows_every_group():
+    labels = np.arange(120) % 30
+    X = np.random.default_rng(0).normal(size=(120, 60)) + 9 * np.eye(30, 60)[labels]
+    assert ticks(draw(fastroc.screen_groups(labels, X)).yaxis) == [f"{g}: {g}" for g in range(30)]
 
 
 def test_forests_of_other_results():

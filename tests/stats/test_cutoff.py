@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -186,7 +188,7 @@ def test_each_resample_chooses_as_a_single_call_would(criterion, kind):
     _, y, x = next(samples(kind, least=20, sizes=(60, 61)))
     study = read_marker(y, x, {"cluster": np.arange(len(y))})
     block, sampler = sort_markers(study, start_threads(study)), Sampler.of(study.cohort)
-    points, rates = resampled_cutoffs(block, read_rule(criterion, "criterion", {})[0], 64, 0)
+    points, rates = resampled_cutoffs(block, read_rule(criterion, "criterion", {}), 64, 0)
     tile = Resamples(sampler, 64, 0, block.threads).tiles(range(1))[0]
     for lane, counts in enumerate(tile[sampler.unit_of_slot[np.argsort(study.cohort.order)]].T):
         threshold = fastroc.cutoff(y, x, criterion, frequency=counts).threshold
@@ -241,3 +243,35 @@ def test_the_pvalue_of_a_search_holds_its_size():
 def test_bad_rules(criterion, options, message):
     with pytest.raises(ValueError, match=message):
         fastroc.cutoff(Y, A, criterion, **options)
+
+
+@pytest.mark.parametrize("weight", [0.1, 0.7, 1 / 3])
+def test_equal_weights_change_nothing_at_an_exact_rate(weight):
+    y = np.arange(200_000) % 2 == 0
+    x, weights = np.random.default_rng(0).normal(y), np.full(len(y), weight)
+    for rule in {"criterion": "specificity", "min_sensitivity": 0.9}, {"criterion": "youden"}:
+        plain, weighted = (fastroc.cutoff(y, x, **rule, sample_weight=w) for w in (None, weights))
+        assert weighted.threshold == plain.threshold
+        assert weighted.sensitivity.estimate == pytest.approx(plain.sensitivity.estimate, 1e-14)
+    rates = np.arange(1, 100) / 100
+    plain, weighted = (fastroc.roc(y, x, sample_weight=w) for w in (None, weights))
+    assert weighted.sensitivity_at(rates) == pytest.approx(plain.sensitivity_at(rates), 1e-12)
+
+
+@pytest.mark.parametrize("criterion", ["youden", "index_of_union", "specificity", "accuracy"])
+def test_resamples_choose_alike_in_batches_of_any_size(monkeypatch, criterion):
+    y = np.arange(300) % 3 == 0
+    x, options = np.random.default_rng(0).normal(y).round(2), {"n_resamples": 100, "rng": 0}
+    whole = fastroc.cutoff(y, x, criterion, min_sensitivity=0.5, **options)
+    monkeypatch.setattr("fastroc._stats.cutoffs.search._CANDIDATES_AT_ONCE", 7)
+    assert fastroc.cutoff(y, x, criterion, min_sensitivity=0.5, **options) == whole
+
+
+def test_resamples_need_little_memory_beyond_their_tiles():
+    y = np.arange(200_000) % 2 == 0
+    x = np.random.default_rng(0).normal(y)
+    tracemalloc.start()
+    fastroc.cutoff(y, x, "specificity", min_sensitivity=0.9, n_resamples=64, workers=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 400 * len(y)

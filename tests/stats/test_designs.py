@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import fastroc
 from tests import naive
@@ -148,3 +149,22 @@ def test_bad_designs(options, message):
 def test_permutation_of_curves_refuses_designs():
     with pytest.raises(ValueError, match="not valid with"):
         fastroc.compare(Y, np.c_[A, B], method="venkatraman", sample_weight=A)
+
+
+@pytest.mark.parametrize("design", ["sample_weight", "cluster", "sample_weight cluster frequency"])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csc_array])
+@pytest.mark.parametrize("seed", range(20))
+def test_an_omitted_row_changes_nothing(design, form, seed):
+    rng, y = np.random.default_rng(seed), np.arange(40) % 2 == 0
+    x, gone = np.maximum(rng.normal(y - 0.8), 0), rng.permutation(40) < 6
+    given = {
+        "sample_weight": np.where(gone, 100, rng.lognormal(size=40)),
+        "cluster": np.where(gone, 0, rng.integers(12, size=40) * 2 + y * (seed % 2)),
+        "frequency": rng.integers(1, 3, 40),
+    }
+    given = {name: given[name] for name in design.split()}
+    options = {"cutoff": "odds_ratio", "nan_policy": "omit"}
+    found = fastroc.screen(y, form(np.where(gone, np.nan, x)[:, None]), **given, **options)
+    kept = {name: values[~gone] for name, values in given.items()}
+    expected = fastroc.screen(y[~gone], x[~gone, None], **kept, **options)
+    assert found.to_dict() == close(expected.to_dict(), 1e-9)

@@ -1,3 +1,6 @@
+from decimal import Decimal
+from fractions import Fraction
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -84,3 +87,19 @@ def test_thresholds_in_the_scores_own_type():
     for scores, threshold in (grades, "severe"), (A, np.nan):
         with pytest.raises(ValueError, match="`threshold`"):
             fastroc.evaluate(Y, scores, threshold)
+
+
+@pytest.mark.parametrize("kind", [Decimal, Fraction, np.float16, np.float32, float, np.longdouble])
+@pytest.mark.parametrize("given", [float, np.float64, Decimal])
+def test_a_score_on_the_threshold_is_positive_in_any_type(kind, given):
+    x = np.array([kind(text) for text in ("0.05", "0.10", "0.7", "0.9")])
+    for text, higher, lower in ("0.1", 3, 2), ("0.7", 2, 3):
+        for direction, positives in ("higher", higher), ("lower", lower):
+            result = fastroc.evaluate([0, 1, 0, 1], x, given(text), direction=direction)
+            assert result.tp + result.fp == positives
+
+
+def test_frames_hold_the_threshold():
+    result = fastroc.cutoff([0, 0, 1, 1], [1, 2, 3, 4], n_resamples=20, rng=0)
+    assert set(result.to_pandas()["threshold"]) == {3}
+    assert set(result.to_polars()["threshold_high"]) == {result.threshold_high}

@@ -1,7 +1,9 @@
 import dataclasses
+import inspect
 import json
 import pickle
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -53,3 +55,25 @@ def test_markers_may_be_named_by_tuples():
     )
     assert table.to_pandas()["marker"].tolist() == [("a", "b"), ("a", "c")]
     assert table.to_polars()["marker"].to_list() == [["a", "b"], ["a", "c"]]
+
+
+def test_screens_print_their_best_rows():
+    labels = np.arange(90) % 3
+    X = np.random.default_rng(0).normal(size=(90, 40))
+    X[:, 37:] += 5 * np.eye(3)[labels]
+    table = fastroc.screen(labels == 2, X)
+    assert repr(table).splitlines()[3].split()[0] == "39"
+    assert table.top(5).auc.tolist() == sorted(table.auc, reverse=True)[:5]
+    groups = fastroc.screen_groups(labels, X)
+    assert groups.top(1).to_pandas()[["group", "marker"]].to_numpy().tolist() == [
+        [0, 37],
+        [1, 38],
+        [2, 39],
+    ]
+    rows = [line.split()[:2] for line in repr(groups).splitlines()]
+    assert all([str(group), str(37 + group)] in rows for group in range(3))
+
+
+@pytest.mark.parametrize("name", [name for name in fastroc.__all__ if name[0].isupper()])
+def test_classes_show_their_source(name):
+    assert f"class {name}(" in inspect.getsource(getattr(fastroc, name))

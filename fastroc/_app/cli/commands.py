@@ -78,14 +78,12 @@ def screen(
     run: Run,
 ) -> None:
     """Rank every marker by its AUC, with intervals and p-values."""
-    from fastroc._app.export import as_frame
     from fastroc._app.files import labels
-    from fastroc._app.ranking import top_rows
 
     from .terminal import screen_text
 
-    if groups and source.positive is not None:
-        raise ValueError("--positive does not apply to --groups; name controls with --reference")
+    if groups and (source.positive or source.negative):
+        raise ValueError("--positive and --negative do not apply to --groups; use --reference")
     if reference is not None and not groups:
         raise ValueError("--reference applies only with --groups")
     if top is not None and to.chosen_format() == "json":
@@ -112,7 +110,7 @@ def screen(
         alternative=alternative,
     )
     if top is not None and to.chosen_format():
-        result = top_rows(result, as_frame(result), top)
+        result = result.top(top or result.auc.size)
     to.send(result, lambda result: screen_text(result, 30 if top is None else top))
 
 

@@ -56,6 +56,9 @@ class Destination:
 def check_output(output: Path, inputs: Sequence[Path]) -> None:
     if output.is_dir() or not output.parent.is_dir():
         raise ValueError(f"--output {output} is not a file in a folder that exists")
+    # The system would let a new file take a protected one's place, and lets root do anything.
+    if output.exists() and not (os.access(output, os.W_OK) and output.stat().st_mode & 0o222):
+        raise ValueError(f"--output {output} is read-only; choose another name")
     for path in inputs:
         # A file that is absent, or input that is no file, cannot be overwritten.
         with contextlib.suppress(OSError):

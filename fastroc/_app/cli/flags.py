@@ -41,7 +41,14 @@ class Source:
         Path, Argument(help="CSV, TSV, their gzip, Excel, Parquet or .h5ad; - for standard input.")
     ]
     outcome: Annotated[str, flag("The column of outcomes.", metavar="COLUMN")]
-    positive: Annotated[str | None, flag("The outcome of a case, unless 1 or true.")] = None
+    positive: Annotated[
+        list[str] | None,
+        flag("The outcome of a case, unless 1 or true; repeat for more.", metavar="LABEL"),
+    ] = None
+    negative: Annotated[
+        list[str] | None,
+        flag("The outcome of a control; other classes are left out.", metavar="LABEL"),
+    ] = None
     marker: Annotated[
         list[str] | None,
         flag("A marker to use, or repeated, several. By default, all.", metavar="NAME"),
@@ -54,9 +61,16 @@ class Source:
     frequency: Annotated[str | None, flag("Subjects in each row.", metavar="COLUMN")] = None
     sample_weight: Annotated[str | None, flag("Sampling weights.", metavar="COLUMN")] = None
     samples: Annotated[Path | None, flag("A sample sheet, for data with markers in rows.")] = None
-    sheet: Annotated[str | None, flag("The Excel sheet. By default, the first.")] = None
+    sample_id: Annotated[str | None, flag("The sheet's column of IDs.", metavar="COLUMN")] = None
+    long: Annotated[
+        tuple[str, str, str] | None,
+        flag("The columns of a table with a row for each value.", metavar="SAMPLE MARKER VALUE"),
+    ] = None
+    sheet: Annotated[str | None, flag("The Excel sheet, if several have the outcome.")] = None
     layer: Annotated[str | None, flag("The .h5ad layer. By default, X.")] = None
     decimal: Annotated[str | None, flag("The decimal mark, if the file leaves it unclear.")] = None
+    separator: Annotated[str | None, flag("comma, semicolon or tab, likewise.")] = None
+    encoding: Annotated[str | None, flag("The text's encoding, such as shift_jis.")] = None
 
     @property
     def paths(self) -> list[Path]:
@@ -64,18 +78,14 @@ class Source:
 
     def read(self, *, groups: bool = False, by: str | None = None) -> tuple["Selection", list[str]]:
         """The data to analyse, and notes on how the file was read."""
-        from fastroc._app.files.dataset import open_dataset
+        from fastroc._app.files.opening import Reading, open_dataset
 
-        dataset = open_dataset(
-            self.file,
-            samples=self.samples,
-            sheet=self.sheet,
-            decimal=self.decimal,
-            layer=self.layer,
-        )
+        reading = vars(self).keys() & vars(Reading()).keys()
+        dataset = open_dataset(self.file, **{name: getattr(self, name) for name in reading})
         data = dataset.select(
             self.outcome,
             self.positive,
+            self.negative,
             markers=self.marker or None,
             exclude=self.exclude or (),
             cluster=self.cluster,
@@ -86,6 +96,8 @@ class Source:
             by=by,
         )
         say(f"Read {dataset.n_rows:,} samples ({', '.join(dataset.notes)}).")
+        for note in data.notes:
+            say(note)
         if data.unused:
             # Whoever names the markers expects the rest to be left.
             most = 8 if self.marker else 100

@@ -11,6 +11,7 @@ from fastroc._extras import MissingExtra, needs_extra
 # The API's words whose flag is not simply the keyword with dashes.
 _FLAGS = {
     "pos_label": "--positive",
+    "neg_label": "--negative",
     "rng": "--seed",
     "n_resamples": "--resamples",
     "n_permutations": "--permutations",
@@ -58,7 +59,7 @@ def one_message() -> Iterator[None]:
         raise  # Typer ends quietly when a reader such as `head` has had enough.
     except (ValueError, TypeError) as error:
         message = in_flags(str(error))
-    except (MissingExtra, OSError) as error:
+    except (MissingExtra, OSError, RuntimeError) as error:
         message = str(error)
     except MemoryError:
         message = "there is not enough memory; use fewer markers or resamples"

@@ -6,32 +6,31 @@ import numpy as np
 import polars as pl
 
 from fastroc._app.names import listing
-from fastroc._app.ranking import count_reversed, top_rows
 
 _OF_CUTOFF = "threshold", "tp", "fp", "tn", "fn", "prevalence", "pvalue", "out_of_bag", "n_dropped"
 
 
 def screen_text(result: Any, top: int) -> str:
     """The best markers first, for each group if there are groups. `top=0` shows all."""
-    frame = result.to_polars()
-    ranked = top_rows(result, frame, top)
+    n_rows = result.auc.size
+    ranked = result.top(top or n_rows).to_polars()
     # The heading gives what all rows share.
     shared = [
         name
         for name in ("direction", "n_cases", "n_controls")
-        if name in frame and frame[name].n_unique() == 1
+        if name in ranked and (getattr(result, name) == ranked[name][0]).all()
     ]
     lines = [*_heading(result), "", *_grid(ranked.drop("se", "log10_pvalue", *shared))]
-    if len(ranked) < len(frame):
+    if len(ranked) < n_rows:
         lines.append(
-            f"Showing {len(ranked):,} of {len(frame):,} rows; use --top 0 or --output for all."
+            f"Showing {len(ranked):,} of {n_rows:,} rows; use --top 0 or --output for all."
         )
-    if "group" not in frame and (count := count_reversed(result)):
+    if "group" not in ranked and (count := result.n_reversed):
         lines.append(
             f"Significant markers that point the other way, and so come last: {count:,}. "
             "Use --direction auto to rank them with the rest."
         )
-    if count := (frame["status"] != "ok").sum():
+    if count := (result.status != "ok").sum():
         lines.append(f"Rows whose status is not ok: {count:,}.")
     return "\n".join(lines)
 
@@ -52,7 +51,8 @@ def cutoff_text(result: Any) -> str:
     lines = [f"{name:<24}{_cell(name, value)}" for name, value in fields.items()]
     if len(result.ties) > 1:
         lines.insert(1, f"{'ties':<24}{listing([str(each) for each in result.ties])}")
-    return "\n".join([*_heading(result), "", *lines, "", *_grid(result.to_polars())])
+    measures = result.to_polars()["measure", "estimate", "low", "high"]
+    return "\n".join([*_heading(result), "", *lines, "", *_grid(measures)])
 
 
 def _heading(result: Any) -> list[str]:

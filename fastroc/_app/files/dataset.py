@@ -1,39 +1,40 @@
-"""Open a data file of any kind, and choose from it what to analyse."""
+"""The contents of a data file, and the choice of what to analyse."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from fastroc._app.names import find, find_all, listing
-from fastroc._extras import needs_extra
 
 from . import labels
-from .delimited import read_delimited
-from .parquet import read_parquet
-from .scores import Scores, in_columns, in_rows, is_identifier, missing_values
-from .source import read_bytes
+from .classes import CODES, Classes, choose_classes
+from .long import refuse_long
+from .roles import is_bookkeeping
+from .scores import Scores, in_columns, missing_values
 from .table import Table
 
-_HDF5, _PARQUET, _WORKBOOKS = b"\x89HDF", b"PAR1\x15", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-# A column with more values than this cannot be two labels in various spellings.
-_MOST_SPELLINGS = 40
+_MOST_CLASSES = 40
 _MOST_SAMPLES = 100
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The arguments of an analysis: `fastroc.screen(y, X, **options)`, say."""
+    """The arguments of an analysis: `fastroc.screen(y, X, **options)`, say.
+
+    `roles` names the column behind each keyword, and `notes` tell how labels were read.
+    """
 
     y: pl.Series
     X: Any
     markers: list[str]
     options: dict[str, Any]
     unused: list[str]
-    outcome: str
-    positive: str
+    roles: dict[str, str]
+    classes: Classes | None
+    notes: list[str]
     scores: Scores
     by: pl.Series | None = None
 
@@ -74,12 +75,12 @@ class Dataset:
     def n_rows(self) -> int:
         return len(self.table.rows)
 
-    @property
+    @cached_property
     def marker_names(self) -> list[str]:
         return [
             name
             for name in self.scores.names
-            if not (self.table_has_markers and is_identifier(name))
+            if not (self.table_has_markers and is_bookkeeping(name, self.table.frame))
         ]
 
     @property
@@ -87,82 +88,120 @@ class Dataset:
         return self.table.frame.columns
 
     def outcomes(self) -> dict[str, list[str]]:
-        """The columns that have two values, with those values."""
-        found = {
-            column.name: list(labels.spellings(column))
-            for column in self.table.frame
-            if column.head(1000).n_unique() <= _MOST_SPELLINGS
-        }
-        return {name: values for name, values in found.items() if len(values) == 2}
+        """The columns that could be outcomes, with their classes. Those with two come first."""
+        found = {}
+        for column in self.table.frame:
+            count = column.head(1000).drop_nulls().n_unique()
+            if count <= max(3, min(_MOST_CLASSES, self.n_rows // 3)):
+                found[column.name] = labels.present(labels.spellings(column))
+        usable = (item for item in found.items() if 2 <= len(item[1]) <= _MOST_CLASSES)
+        return dict(sorted(usable, key=lambda item: len(item[1]) > 2))
 
     def select(
         self,
         outcome: str,
-        positive: str | None,
+        positive: str | Sequence[str] | None,
+        negative: str | Sequence[str] | None = None,
         *,
         markers: Sequence[str] | None = None,
         exclude: Sequence[str] = (),
-        cluster: str | None = None,
-        frequency: str | None = None,
-        sample_weight: str | None = None,
-        by: str | None = None,
         omit_missing: bool = False,
         groups: bool = False,
+        **columns: str | None,
     ) -> Selection:
-        """With `groups`, the outcome may have any number of values, and none is positive."""
+        """`columns` are named for cluster, frequency, sample_weight and by.
+
+        With `groups`, the outcome may have any number of values, and none is positive.
+        """
+        roles = {"outcome": self._outcome(outcome)}
+        for keyword, name in columns.items():
+            if name is not None:
+                roles[keyword] = find(name, self.annotation_names, "--" + keyword.replace("_", "-"))
+        named = [[each] if isinstance(each, str) else each or [] for each in (positive, negative)]
+        notes: list[str] = []
+
+        def read(keyword: str, needed: pl.Series | None, classes: Sequence[str] = ()) -> pl.Series:
+            found, remarks = labels.read_labels(self._as_written(roles[keyword]), classes)
+            notes.extend(remarks)
+            self._check_present(found, needed)
+            return found
+
+        needed = None if omit_missing else pl.repeat(True, self.n_rows, eager=True)
+        y, classes = read("outcome", needed, [*named[0], *named[1]]), None
+        options: dict[str, Any] = {"nan_policy": "omit" if omit_missing else "raise"}
+        if not groups:
+            classes = choose_classes(y, *named)
+            y, options["pos_label"] = classes.y, classes.cases[0]
+            notes += classes.notes
+            if len(labels.names(y)) > 2:
+                options |= {"pos_label": classes.cases, "neg_label": classes.controls}
+                needed = None if omit_missing else ~y.is_in(classes.others)
+        if "cluster" in roles:
+            options["cluster"] = read("cluster", needed)
+        options |= {
+            k: self._weights(roles[k]) for k in ("frequency", "sample_weight") if k in roles
+        }
+        by = read("by", needed) if "by" in roles else None
+        if by is not None and not 2 <= (count := len(labels.names(by))) <= _MOST_SAMPLES:
+            raise ValueError(
+                f"--by {by.name!r} needs from 2 to {_MOST_SAMPLES} values, but holds {count:,}"
+            )
+        chosen = self._markers(markers, exclude, [*roles.values()] * self.table_has_markers)
+        if self.table_has_markers:
+            self._refuse_long(y, roles, chosen, exclude)
+        self.scores.check(chosen, needed)
+        used = {*chosen, *roles.values()}
+        everything = dict.fromkeys([*self.annotation_names, *self.scores.names, *self.spare])
+        unused = [name for name in everything if name not in used]
+        X = self.scores.subset(chosen)
+        return Selection(y, X, chosen, options, unused, roles, classes, notes, self.scores, by)
+
+    def _outcome(self, name: str) -> str:
+        if name in self.spare and name not in self.annotation_names:
+            raise ValueError(f"--outcome {name!r} does not have one value for each sample")
         try:
-            outcome = find(outcome, self.annotation_names, "--outcome")
+            return find(name, self.annotation_names, "--outcome")
         except ValueError as error:
             # The cause may be the sheet, the separator or the header row.
             wide = self.table_has_markers and self.n_rows > len(self.annotation_names) > 20
             hint = "; if markers are in rows, give --samples" * wide
             raise ValueError(f"{error} (read as {', '.join(self.notes)}){hint}") from None
-        y = self._labels(self.table.frame[outcome], omit_missing)
-        options: dict[str, Any] = {"nan_policy": "omit" if omit_missing else "raise"}
-        if not groups:
-            options["pos_label"] = labels.positive_label(outcome, labels.names(y), positive)
-        roles = [outcome]
-        if cluster is not None:
-            roles.append(find(cluster, self.annotation_names, "--cluster"))
-            # Subjects 1.1 and 1.10 differ.
-            options["cluster"] = self._labels(self.table.as_written(roles[-1:])[:, 0], omit_missing)
-        for keyword, name in ("frequency", frequency), ("sample_weight", sample_weight):
-            if name is not None:
-                roles.append(find(name, self.annotation_names, "--" + keyword.replace("_", "-")))
-                options[keyword] = self._weights(roles[-1])
-        samples = None
-        if by is not None:
-            roles.append(find(by, self.annotation_names, "--by"))
-            samples = self._labels(self.table.frame[roles[-1]], omit_missing)
-            if not 2 <= (count := len(labels.names(samples))) <= _MOST_SAMPLES:
-                raise ValueError(
-                    f"--by {by!r} needs from 2 to {_MOST_SAMPLES} values, but holds {count:,}"
-                )
-        chosen = self._markers(markers, exclude, roles if self.table_has_markers else [])
-        self.scores.check(chosen, omit_missing)
-        used = {*chosen, *roles}
-        everything = dict.fromkeys([*self.annotation_names, *self.scores.names, *self.spare])
-        unused = [name for name in everything if name not in used]
-        X, positive = self.scores.subset(chosen), options.get("pos_label", "")
-        return Selection(
-            y, X, chosen, options, unused, outcome, str(positive), self.scores, samples
-        )
 
-    def _labels(self, column: pl.Series, omit_missing: bool) -> pl.Series:
-        if not (spellings := labels.spellings(column)):
-            raise ValueError(f"the column {column.name!r} is empty")
-        found = labels.as_labels(column, spellings)
-        if found.has_nulls() and not omit_missing:
-            row = self.table.rows[found.is_null().arg_true()[0]]
+    def _as_written(self, name: str) -> pl.Series:
+        """The quick reading takes 1.1 and 1.10 for one number, and NA for no label."""
+        column = self.table.frame[name]
+        is_code = column.dtype.is_numeric() and set(labels.thinned(column).unique()) in map(
+            set, CODES
+        )
+        if not column.has_nulls() and (is_code or column.dtype == pl.String):
+            return column
+        return self.table.as_written([name])[name]
+
+    def _check_present(self, column: pl.Series, needed: pl.Series | None) -> None:
+        if (
+            needed is not None
+            and column.has_nulls()
+            and (absent := column.is_null() & needed).any()
+        ):
+            row = self.table.rows[absent.arg_true()[0]]
             remedy = ", or delete the row if it holds units, totals or a note"
-            raise missing_values(found.null_count(), column.name, f"row {row:,}", remedy)
-        return found
+            raise missing_values(int(absent.sum()), column.name, f"row {row:,}", remedy)
+
+    def _refuse_long(
+        self, y: pl.Series, roles: dict[str, str], markers: list[str], exclude: Sequence[str]
+    ) -> None:
+        taken = {name for keyword, name in roles.items() if keyword != "cluster"}
+        taken.update(self.marker_names, find_all(exclude, self.annotation_names, "--exclude"))
+        spare = [name for name in self.annotation_names if name not in taken]
+        spare += [roles["cluster"]] if roles.get("cluster") in taken else []
+        repeats = len(roles) > 1 or len(set(self.marker_names).difference(roles.values())) > 1
+        refuse_long(self.table.frame, y, spare, markers, repeats)
 
     def _weights(self, name: str) -> pl.Series:
         weights = in_columns(self.table.only(name), self.decimal)
         if not weights.names:
             raise ValueError(f"the column {name!r} holds no numbers to use as weights")
-        weights.check([name], omit_missing=True)
+        weights.check([name], None)
         values = weights.column(name).cast(pl.Float64)
         if (wrong := (~values.is_finite() | (values < 0)).fill_null(True)).any():
             row = self.table.rows[wrong.arg_true()[0]]
@@ -185,54 +224,3 @@ class Dataset:
         if chosen := [name for name in names if name not in left_out]:
             return chosen
         raise ValueError("no column of numbers is left to use as a marker")
-
-
-def open_dataset(
-    path: Path,
-    *,
-    samples: Path | None = None,
-    sheet: str | None = None,
-    decimal: str | None = None,
-    max_bytes: int | None = None,
-    layer: str | None = None,
-) -> Dataset:
-    """Read a file by its content, whatever its name. `max_bytes` bounds it also once unpacked."""
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"--decimal is {decimal!r}; use . or ,")
-    content = read_bytes(path, max_bytes)
-    if content.startswith(_HDF5):
-        if samples is not None or sheet is not None:
-            raise ValueError("--samples and --sheet do not apply to an .h5ad file")
-        with needs_extra("app", "Reading .h5ad"):
-            from .h5ad import read_h5ad
-        table, matrix = read_h5ad(content, layer, max_bytes)
-        return Dataset(table, matrix, table.notes)
-    if layer is not None:
-        raise ValueError("--layer applies only to an .h5ad file")
-    table = _read_table(content, sheet, max_bytes, as_text=decimal == ",")
-    spare: list[str] = []
-    notes = table.notes
-    if samples is None:
-        scores = in_columns(table, decimal)
-        decimal = decimal or scores.numbers.decimal
-    else:
-        try:
-            about = _read_table(read_bytes(samples, max_bytes), None, max_bytes, as_text=True)
-        except ValueError as error:
-            raise ValueError(f"in the sample sheet: {error}") from None
-        scores, spare = in_rows(table, about, decimal)
-        table, notes = about, [*notes, "markers in rows"]
-    notes = notes + ["decimal commas"] * (scores.numbers.decimal == ",")
-    return Dataset(table, scores, notes, decimal, spare, table_has_markers=samples is None)
-
-
-def _read_table(content: bytes, sheet: str | None, max_bytes: int | None, as_text: bool) -> Table:
-    if content.startswith(_WORKBOOKS):
-        with needs_extra("app", "Reading Excel"):
-            from .excel import read_excel
-        return read_excel(content, sheet, max_bytes).without_blanks()
-    if sheet is not None:
-        raise ValueError("--sheet applies only to an Excel workbook")
-    if content.startswith(_PARQUET):
-        return read_parquet(content, max_bytes).without_blanks()
-    return read_delimited(content, as_text=as_text).without_blanks()

@@ -7,34 +7,63 @@ import zipfile
 import fastexcel
 import polars as pl
 
-from fastroc._app.names import find, listing
+from fastroc._app.names import find, fold, listing
 
 from .source import check_size
-from .table import HEAD_ROWS, Table, find_header, name_columns
+from .table import HEAD_ROWS, Table, find_header, holds_numbers, name_columns, refuse_no_header
 
 _CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]*)(\d+)""")
 
 
-def read_excel(content: bytes, sheet: str | None, max_bytes: int | None) -> Table:
+def read_excel(
+    content: bytes, sheet: str | None, outcome: str | None, max_bytes: int | None, has_names: bool
+) -> Table:
+    """Unless it is named, the sheet is the visible one that has the `outcome`, or else numbers."""
     try:
         if max_bytes is not None:
             _check_unpacked(content, max_bytes)
         book = fastexcel.read_excel(content)
-        name = book.sheet_names[0] if sheet is None else find(sheet, book.sheet_names, "--sheet")
+        name = _choose(book, outcome) if sheet is None else find(sheet, book.sheet_names, "--sheet")
         grid = _cells(book, name)
     except (fastexcel.FastExcelError, zipfile.BadZipFile):
         raise ValueError("the file is not a readable workbook; save it as .xlsx or CSV") from None
     head = grid.head(HEAD_ROWS).fill_null("").rows()
     index = find_header(head)
-    names, unnamed = name_columns(head[index])
-    grid.columns = names
+    if has_names:
+        refuse_no_header(head[index], head[index + 1 :], index + 1)
+    grid.columns, unnamed = name_columns(head[index])
     among = (
         f" (--sheet chooses among {listing(book.sheet_names)})"
         if sheet is None and book.sheet_names[1:]
         else ""
     )
     notes = [f"Excel sheet {name!r}{among}", f"header in row {index + 1}"]
-    return Table(grid[index + 1 :], range(index + 2, len(grid) + 1), notes, unnamed)
+    rows = range(index + 2, len(grid) + 1)
+    return Table(grid[index + 1 :], rows, notes, unnamed, is_workbook=True)
+
+
+def _choose(book: fastexcel.ExcelReader, outcome: str | None) -> str:
+    def has_data(sheet: fastexcel.ExcelSheet) -> bool:
+        head = sheet.to_polars().fill_null("").rows()
+        if sum(sum(map(bool, row)) > 1 for row in head) < 2:
+            return False
+        index = find_header(head)
+        if outcome is not None:
+            return fold(outcome) in map(fold, head[index])
+        return any(map(holds_numbers, zip(*head[index + 1 :], strict=True)))
+
+    if len(book.sheet_names) == 1:
+        return book.sheet_names[0]
+    heads = (
+        book.load_sheet(name, header_row=None, skip_rows=0, n_rows=HEAD_ROWS, dtypes="string")
+        for name in book.sheet_names
+    )
+    visible = [sheet for sheet in heads if sheet.visible == "visible"]
+    fitting = [sheet.name for sheet in visible if has_data(sheet)]
+    if len(fitting) > 1:
+        what = "a table" if outcome is None else f"a column {outcome!r}"
+        raise ValueError(f"the sheets {listing(fitting)} each have {what}; choose one with --sheet")
+    return [*fitting, *(sheet.name for sheet in visible), *book.sheet_names][0]
 
 
 def _cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:

@@ -21,7 +21,7 @@ class MatrixScores:
     data: Any
     names: list[str]
 
-    def check(self, names: list[str], omit_missing: bool) -> None:
+    def check(self, names: list[str], needed: pl.Series | None) -> None:
         """The matrix holds only numbers, and the analyses name any that are missing."""
 
     def subset(self, names: list[str]) -> Any:

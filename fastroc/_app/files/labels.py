@@ -1,6 +1,8 @@
-"""Read a column of outcomes, groups or clusters."""
+"""Read a column of outcomes, groups, clusters or IDs as exact text."""
 
 from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import polars as pl
 
@@ -9,9 +11,8 @@ from fastroc._app.names import fold, listing, tidy
 MISSING = [
     *("", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "null", "none", "missing"),
     *(".", "-", "--", "–", "—", "?", "\\n"),
+    *("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
 ]
-# These name a class where only one other does: "+" and "-", or "severe" and "none".
-_MAYBE_CLASSES = {"-", "none"}
 
 
 def thinned(column: pl.Series) -> pl.Series:
@@ -21,32 +22,50 @@ def thinned(column: pl.Series) -> pl.Series:
     return column
 
 
-def spellings(column: pl.Series) -> dict[str, list[object]]:
-    """Each label, in order, with the cells that spell it. Missing cells have no label."""
-    groups = defaultdict(list)
+def spellings(column: pl.Series) -> dict[str, list[Any]]:
+    """Each text in the column, in order, with the cells that differ from it only in spaces."""
+    found = defaultdict(list)
     for value in thinned(column).unique().drop_nulls().sort():
-        groups[key(str(value))].append(value)
+        text = str(value).removesuffix(".0") if isinstance(value, float) else tidy(str(value))
+        found[text].append(value)
+    numbers = {text: as_number(text) for text in found}
+    return dict(sorted(found.items(), key=lambda item: (numbers[item[0]] or 0, item[0])))
+
+
+def as_number(text: str) -> float | None:
+    """Spreadsheets write 1 as 1.0 or 1,00."""
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return number if number == number and "_" not in text else None
+
+
+def present(texts: Collection[str], named: Collection[str] = ()) -> list[str]:
+    """The texts that are labels rather than words for a missing value. Those `named` always are."""
     missing = set(MISSING)
-    if len(groups.keys() - missing) == 1:
-        missing -= _MAYBE_CLASSES
-    return {_label(column, cells): cells for name, cells in groups.items() if name not in missing}
+    others = {fold(text) for text in texts} - missing
+    if any(as_number(text) is None for text in others) or len(others) == 1:
+        # As in none, mild and severe.
+        missing.remove("none")
+    if len(others) == 1 or any(text.strip("+") == "" for text in others):
+        missing.remove("-")
+    return [text for text in texts if fold(text) not in missing or (text and text in named)]
 
 
-def key(text: str) -> str:
-    """What all spellings of a label share. Spreadsheets write 1 as 1.0 or 1,00."""
-    text = fold(text)
-    whole, _, fraction = text.replace(",", ".").partition(".")
-    return whole if whole.lstrip("-").isdigit() and fraction and not fraction.strip("0") else text
+def read_labels(column: pl.Series, named: Collection[str] = ()) -> tuple[pl.Series, list[str]]:
+    """The column as categories, with nulls for missing cells, and a note on words read as such."""
+    found = spellings(column)
+    labels = {text: found[text] for text in present(found, named)}
+    if not labels:
+        raise ValueError(f"the column {column.name!r} is empty")
+    words = [text for text in found if text and text not in labels]
+    notes = [f"In {column.name!r}, read as missing: {listing(words)}."] if words else []
+    return recoded(column, labels), notes
 
 
-def _label(column: pl.Series, cells: list[object]) -> str:
-    commonest = max(cells, key=lambda cell: (column == cell).sum()) if cells[1:] else cells[0]
-    text = tidy(str(commonest))
-    return text if key(text) == text.casefold() else key(text)
-
-
-def as_labels(column: pl.Series, labels: dict[str, list[object]]) -> pl.Series:
-    """The column as categories, with nulls for its missing cells."""
+def recoded(column: pl.Series, labels: Mapping[str, list[Any]]) -> pl.Series:
+    """The column with each label for its cells, and nulls for any others."""
     kind = pl.Enum(list(labels))
     pairs = [(cell, label) for label, cells in labels.items() for cell in cells]
     if len(pairs) == 2 == len(labels) and column.dtype in (pl.String, pl.Float64):
@@ -59,30 +78,18 @@ def as_labels(column: pl.Series, labels: dict[str, list[object]]) -> pl.Series:
     return column.replace_strict(list(old), list(new), default=None, return_dtype=kind)
 
 
-def positive_label(name: str, labels: list[str], positive: str | None) -> str:
-    if len(labels) != 2:
-        remedy = "; `screen --groups` takes more" if len(labels) > 2 else ""
-        raise ValueError(
-            f"--outcome {name!r} needs two values, for cases and controls, but holds "
-            f"{len(labels):,}: {listing(labels)}{remedy}"
-        )
-    keys = {key(label): label for label in labels}
-    if positive is not None:
-        return find_label(positive, labels, "--positive")
-    for case, control in ("1", "0"), ("1", "-1"), ("true", "false"):
-        if keys.keys() == {case, control}:
-            return keys[case]
-    raise ValueError(f"{name!r} holds {listing(labels)}; say which marks a case with --positive")
-
-
 def find_label(wanted: str, labels: list[str], flag: str) -> str:
-    for label in labels:
-        if key(label) == key(wanted):
-            return label
+    """A label matches as it is, or else in any letter case, or else as a number."""
+    for key in tidy, fold, as_number:
+        matches = [label for label in labels if key(label) == key(wanted) is not None]
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise ValueError(f"{flag} is {wanted!r}, which could be any of {listing(matches)}")
     raise ValueError(f"{flag} is {wanted!r}, but the outcomes are {listing(labels)}")
 
 
 def names(column: pl.Series) -> list[str]:
-    """The labels of a column that `as_labels` made."""
+    """The labels of a column that `read_labels` made."""
     assert isinstance(column.dtype, pl.Enum)
     return column.dtype.categories.to_list()

@@ -53,7 +53,7 @@ def _parse(
     # As one long column, 20,000 short ones take no longer than their cells do.
     cells = pl.concat(text, rechunk=True).str.strip_chars().str.replace("−", "-", literal=True)
     mark = decimal or _find_decimal(cells, table)
-    plain = _plain(cells, mark, is_stated=decimal is not None)
+    plain = _plain(cells, mark, is_stated=decimal is not None and not table.is_workbook)
     values = plain.cast(pl.Float64, strict=False)
     rest = pl.select(pl.when(values.is_null()).then(cells)).to_series()
     bad, usable, large = (

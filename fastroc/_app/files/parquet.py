@@ -15,20 +15,26 @@ def read_parquet(content: bytes, max_bytes: int | None) -> Table:
         check_size(8 * len(schema) * scan.select(pl.len()).collect().item(), max_bytes)
         if max_bytes is not None:
             check_size(_unpacked_bytes(content), max_bytes)
-        others = [name for name, kind in schema.items() if kind.is_nested() or kind == pl.Binary]
+        others = [name for name, kind in schema.items() if not _is_usable(kind)]
         frame = scan.drop(others).collect()
     except pl.exceptions.PolarsError as error:
         reason = str(error).partition("\n")[0]
         raise ValueError(f"the Parquet file cannot be read: {reason}") from None
     check_size(int(frame.estimated_size()), max_bytes)
     frame = frame.with_columns(
-        # Lists and bytes are of no use here, but they are still listed as unused.
-        *(pl.lit("?").alias(name) for name in others),
+        # Lists, bytes and durations are of no use here, but they are still listed as unused.
+        *(pl.lit("").alias(name) for name in others),
         (~pl.selectors.numeric() - pl.selectors.boolean()).cast(pl.String),
         pl.selectors.decimal().cast(pl.String),
     )
     frame.columns, unnamed = name_columns(frame.columns)
     return Table(frame, range(1, len(frame) + 1), ["Parquet"], unnamed)
+
+
+def _is_usable(kind: pl.DataType) -> bool:
+    """Whether a column can hold scores or labels."""
+    labels = pl.Boolean, pl.String, pl.Categorical, pl.Enum, pl.Date, pl.Datetime
+    return kind.is_numeric() or kind in labels
 
 
 def _unpacked_bytes(content: bytes) -> int:

@@ -8,22 +8,19 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
-from fastroc._app.names import fold, listing, refuse_duplicates, tidy
+from fastroc._app.names import listing, refuse_duplicates, tidy
 
 from .numeric import Numbers, as_arrays, read_numbers
+from .roles import is_identifier
 from .table import Table, without
-
-_IDENTIFIER = re.compile(
-    r"(?i)(.*[ _.-]|e)?id|mrn|(sample|patient|subject|participant|record)[ _.-]?(id|no|nr|number)?"
-)
 
 
 class Scores(Protocol):
     @property
     def names(self) -> list[str]: ...
 
-    def check(self, names: list[str], omit_missing: bool) -> None:
-        """Raise if these markers hold a cell that cannot be used."""
+    def check(self, names: list[str], needed: pl.Series | None) -> None:
+        """Raise if these markers hold an unusable cell, or lack a value in a `needed` row."""
 
     def subset(self, names: list[str]) -> Any: ...
 
@@ -38,7 +35,7 @@ class FrameScores:
     names: list[str]
     place: Callable[[str, int], str]
 
-    def check(self, names: list[str], omit_missing: bool) -> None:
+    def check(self, names: list[str], needed: pl.Series | None) -> None:
         if faulty := [name for name in names if name in self.numbers.faults]:
             index, cell = self.numbers.faults[faulty[0]]
             others = f" (so do {listing(faulty[1:])})" if faulty[1:] else ""
@@ -47,9 +44,10 @@ class FrameScores:
                 f"{faulty[0]!r} holds {cell[:80]!r} in {self.place(faulty[0], index)}, which is "
                 f"not a number{others}; correct the cell{mark}, or use --exclude"
             )
-        if omit_missing:
+        if needed is None:
             return
-        if (absent := np.hstack([np.isnan(a) for a in as_arrays(self.subset(names))])).any():
+        absent = np.hstack([np.isnan(a) for a in as_arrays(self.subset(names))])
+        if absent.any() and (absent := absent & needed.to_numpy()[:, None]).any():
             name = names[column := int(absent.any(axis=0).argmax())]
             place = self.place(name, int(absent[:, column].argmax()))
             raise missing_values(int(absent.sum()), name, place)
@@ -69,10 +67,6 @@ def missing_values(count: int, name: str, place: str, remedy: str = "") -> Value
     )
 
 
-def is_identifier(name: str) -> bool:
-    return _IDENTIFIER.fullmatch(name) is not None
-
-
 def in_columns(table: Table, decimal: str | None) -> FrameScores:
     frame = without(table.frame, table.unnamed)
     numbers = read_numbers(table, frame, decimal)
@@ -84,10 +78,9 @@ def in_columns(table: Table, decimal: str | None) -> FrameScores:
     return FrameScores(numbers, names, lambda _, index: f"row {table.rows[index]:,}")
 
 
-def in_rows(table: Table, sheet: Table, decimal: str | None) -> tuple[FrameScores, list[str]]:
-    """The markers, with samples in the sheet's order, and the columns that are not samples."""
+def in_rows(table: Table, samples: list[str], decimal: str | None) -> tuple[FrameScores, list[str]]:
+    """The markers of the `samples`, in their order, and the columns that are not samples."""
     first, *headers = table.frame.columns
-    samples = _match_samples(headers, sheet)
     taken = set(samples)
     spare = [name for name in headers if name not in taken]
     numeric = read_numbers(table, table.frame[spare], decimal).frame.columns if spare else []
@@ -107,35 +100,12 @@ def in_rows(table: Table, sheet: Table, decimal: str | None) -> tuple[FrameScore
     else:
         # Faults and exact integers belong to markers, so read the text again that way round.
         text = table.as_written(samples).cast(pl.String).transpose(column_names=names)
-        numbers = read_numbers(Table(text, sheet.rows, []), text, decimal or by_sample.decimal)
+        numbers = read_numbers(
+            Table(text, range(len(text)), []), text, decimal or by_sample.decimal
+        )
 
     def place(name: str, index: int) -> str:
         return f"row {row_of[name]:,}, sample {samples[index]!r}"
 
     empty = sorted(set(names).difference(numbers.frame.columns))
     return FrameScores(numbers, numbers.frame.columns, place), [*spare, *empty]
-
-
-def _match_samples(headers: list[str], sheet: Table) -> list[str]:
-    """The header for each row of the sheet, by the sheet's column that matches most of them."""
-    exact, loose = set(headers), {fold(name): name for name in headers}
-
-    def matched(cell: str | None) -> str:
-        name = tidy(cell or "")
-        return name if name in exact else loose.get(fold(name), name)
-
-    columns = ([matched(cell) for cell in column.cast(pl.String)] for column in sheet.frame)
-    samples = max(columns, key=lambda ids: len(exact.intersection(ids)))
-    if exact.isdisjoint(samples):
-        raise ValueError(
-            f"no column of the sample sheet holds the data's sample IDs ({listing(headers)}); "
-            "with --samples, markers are rows and samples are columns"
-        )
-    if "" in samples:
-        raise ValueError(f"row {sheet.rows[samples.index('')]:,} of the sample sheet has no ID")
-    refuse_duplicates(samples, "sample IDs in the sample sheet")
-    if absent := [name for name in samples if name not in exact]:
-        spare = [name for name in headers if name not in samples]
-        also = f", and the sample sheet has no row for {listing(spare)}" if spare else ""
-        raise ValueError(f"the data have no column for {listing(absent)}{also}; match the IDs")
-    return samples

@@ -1,15 +1,20 @@
 """A file's cells under their header, and how to find that header."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import polars as pl
 
-from fastroc._app.names import refuse_duplicates, tidy
+from fastroc._app.names import fold, refuse_duplicates, tidy
+
+from .labels import MISSING
 
 # The header is sought among this many rows.
 HEAD_ROWS = 60
+# A column with more values than this is not one of classes.
+_CLASSES = 10
 NO_ROWS = "the file has no rows of data under its header"
 _NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,eE+-]*\s*|NA")
 # What pandas, the tidyverse and Arrow call a column that had no name.
@@ -26,6 +31,8 @@ class Table:
     unnamed: Sequence[str] = ()
     reread: Callable[[list[str]], pl.DataFrame] | None = None
     has_semicolons: bool = False
+    # Its numbers have decimal points, whatever mark its text uses.
+    is_workbook: bool = False
 
     def as_written(self, names: list[str]) -> pl.DataFrame:
         return self.reread(names) if self.reread else self.frame[names]
@@ -52,6 +59,7 @@ class Table:
         return replace(
             table,
             frame=frame.filter(~blank),
+            notes=[*self.notes, f"empty rows skipped: {blank.sum():,}"],
             rows=(~blank).arg_true() + self.rows[0],
             reread=self.reread and (lambda names: self.as_written(names).filter(~blank)),
         )
@@ -91,6 +99,33 @@ def find_header(head: Sequence[Sequence[str]]) -> int:
         if filled[index] > filled[header] and any(map(is_number, head[full[-1]])):
             header = index
     return header
+
+
+def holds_numbers(cells: Iterable[str]) -> bool:
+    filled = [cell for cell in cells if fold(cell) not in MISSING]
+    return 2 * sum(map(is_number, filled)) > len(filled)
+
+
+def refuse_no_header(header: Sequence[str], body: Sequence[Sequence[str]], row: int) -> None:
+    """Stop if the header could be a subject: it has numbers, and a class, where they have."""
+    numbers, has_words, has_class = [], False, False
+    for cell, *cells in zip_longest(header, *body, fillvalue=""):
+        if not holds_numbers(cells):
+            has_words = has_words or any(map(str.strip, cells))
+        elif fold(cell) not in MISSING:
+            if not is_number(cell):
+                return
+            numbers.append(cell.strip())
+        has_class |= fold(cell) not in MISSING and cell in cells and len(set(cells)) <= _CLASSES
+    # pandas numbers the columns that have no names.
+    counted = len(numbers) > 2 and numbers in (
+        [str(first + at) for at in range(len(numbers))] for first in (0, 1)
+    )
+    if numbers and not counted and (has_class or not has_words):
+        raise ValueError(
+            f"the file has no header: row {row:,} looks like the rows under it; add a row of "
+            "column names, or if these are the names, start them with a letter"
+        )
 
 
 def name_columns(header: Sequence[str]) -> tuple[list[str], list[str]]:

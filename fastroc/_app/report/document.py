@@ -8,7 +8,7 @@ from typing import Any
 
 import fastroc
 
-from . import markers, overview
+from . import comparisons, markers, overview
 from .parts import Section, attempt, render
 from .study import Study
 
@@ -20,7 +20,7 @@ def render_report(study: Study, title: str, notes: list[str], credit: str = "") 
     _check_rule(**study.rule)
     sections = [overview.subjects(study), overview.screening(study)]
     if len(study.leaders) > 1:
-        sections.append(attempt("Comparisons", partial(overview.comparison, study)))
+        sections.append(attempt("Comparisons", partial(comparisons.paired, study)))
     for name in study.leaders:
         sections += [
             attempt(f"ROC curve of {name}", partial(markers.curve, study, name)),
@@ -30,21 +30,22 @@ def render_report(study: Study, title: str, notes: list[str], credit: str = "") 
     return render(
         "report.html",
         title=title,
-        notes=notes,
+        notes=[*notes, *(note.removesuffix(".") for note in study.selection.notes)],
         credit=credit,
         sections=sections,
-        methods=" ".join([methods_paragraph(sections, study.seed), *caveat]),
+        methods=" ".join([methods_paragraph(sections, study), *caveat]),
     )
 
 
-def methods_paragraph(sections: Iterable[Section], seed: int | None) -> str:
-    methods = dict.fromkeys(method for section in sections for method in section.methods)
+def methods_paragraph(sections: Iterable[Section], study: Study | None) -> str:
+    methods = [*dict.fromkeys(method for section in sections for method in section.methods)]
+    methods += study.design_methods if study else []
     libraries = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in _LIBRARIES)
     software = (
         f"Computed with fastroc {fastroc.__version__} "
         f"(Python {platform.python_version()}, {libraries})"
     )
-    seeded = "" if seed is None else f" and the random seed {seed}"
+    seeded = f" and the random seed {study.seed}" if study else ""
     return " ".join(f"{sentence}." for sentence in [*methods, software + seeded])
 
 

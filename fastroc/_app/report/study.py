@@ -3,15 +3,21 @@
 import functools
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import polars as pl
 
 import fastroc
 from fastroc._app.files.dataset import Selection
-from fastroc._app.ranking import by_auc, is_scarce
+
+_DESIGN = {
+    "cluster": "Rows that share a value of “{}” were treated as a cluster",
+    "frequency": "Each row stood for the number of subjects in “{}”",
+    "sample_weight": "Rows were weighted by the sampling weights in “{}”",
+    "by": "The groups compared were those of “{}”",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,28 +71,55 @@ class Study:
         return fastroc.roc(y, np.zeros(len(y)), **self.selection.options)
 
     @functools.cached_property
-    def order(self) -> NDArray[np.intp]:
-        return by_auc(self.screen)
+    def ranked(self) -> fastroc.Screen:
+        return self.screen.top(len(self.screen.auc))
 
     @functools.cached_property
-    def directions(self) -> NDArray[Any]:
-        return np.broadcast_to(self.screen.direction, len(self.order))
+    def directions(self) -> dict[str, str]:
+        """Each marker's direction, as it was chosen or as the screen found it."""
+        markers = self.selection.markers
+        return dict(
+            zip(markers, np.broadcast_to(self.screen.direction, len(markers)).tolist(), strict=True)
+        )
 
     @functools.cached_property
-    def leaders(self) -> dict[str, str]:
-        """The `top` markers, each with the direction that the screen gave it."""
-        defined = self.order[~np.isnan(self.screen.auc[self.order])]
+    def leaders(self) -> list[str]:
+        """The `top` markers."""
+        defined = ~np.isnan(self.ranked.auc)
         # One scarce marker would leave a paired comparison of them all with a handful of subjects.
-        sound = defined[~is_scarce(self.screen)[defined]]
-        best = (sound if len(sound) else defined)[: self.top].tolist()
-        if not best:
+        sound = defined & ~self.ranked.scarce
+        if not defined.any():
             raise ValueError("no marker has scores for both classes; check the missing values")
-        return {self.selection.markers[i]: str(self.directions[i]) for i in best}
+        return list(self.ranked.marker[sound if sound.any() else defined][: self.top])
 
     def points_away(self, name: str) -> bool:
         """Whether a marker's whole interval lies below chance."""
         return bool(self.screen.high[self.selection.markers.index(name)] < 0.5)
 
     def on_marker(self, analysis: Callable[..., Any], name: str, **keywords: Any) -> Any:
-        options = self.options | {"direction": self.leaders[name]} | keywords
+        options = self.options | {"direction": self.directions[name]} | keywords
         return analysis(self.selection.y, self.selection.column(name), **options)
+
+    def complete(self, names: list[str]) -> "Study":
+        """The study of the subjects that have all of these scores."""
+        selection = self.selection
+        if selection.options["nan_policy"] == "raise":
+            return self
+        scores = [pl.Series(selection.column(name)).cast(pl.Float64) for name in names]
+        has_all = pl.all_horizontal([each.is_not_nan().fill_null(False) for each in scores])
+        y = pl.select(pl.when(has_all).then(selection.y)).to_series()
+        own = replace(selection, y=y, X=selection.subset(names), markers=names)
+        return replace(
+            self, selection=own, direction=[self.directions[n] for n in names], screening={}
+        )
+
+    @property
+    def design_methods(self) -> list[str]:
+        """What the results cannot say of their method: the columns behind it."""
+        roles = self.selection.roles
+        said = [text.format(roles[key]) for key, text in _DESIGN.items() if key in roles]
+        if self.direction == "auto":
+            said.append("Each marker's direction was chosen from the data, which raises weak AUCs")
+        if self.selection.options["nan_policy"] == "omit":
+            said.append("Missing values were left out")
+        return said

@@ -2,6 +2,7 @@
 
 const MOST_LISTED = 200;
 const byId = (id) => document.getElementById(id);
+const options = (names) => names.map((name) => new Option(name, name));
 
 function checkSize(form) {
   const inputs = [...form.querySelectorAll("[type=file]")];
@@ -20,16 +21,28 @@ function showRelevantFields(form) {
 }
 
 function offerOutcomes(form, data) {
-  const { outcome, positive } = form.elements;
+  const { outcome, positive, negative } = form.elements;
   const classes = new Map(data.outcomes);
-  const options = (names) => names.map((name) => new Option(name, name));
   // Which class is a case is never guessed.
-  const offerClasses = () =>
-    positive.replaceChildren(new Option("Choose…", ""), ...options(classes.get(outcome.value) ?? []));
+  function offerClasses() {
+    const names = classes.get(outcome.value) ?? [];
+    positive.replaceChildren(new Option("Choose…", ""), ...options(names));
+    negative.replaceChildren(new Option(names.length > 2 ? "Choose…" : "The other class", ""), ...options(names));
+  }
   outcome.replaceChildren(...options([...classes.keys()]));
   outcome.addEventListener("change", offerClasses);
   offerClasses();
   positive.value = data.positive ?? "";
+}
+
+// The standard is one of the chosen markers, or one of the groups that are compared.
+function offerStandards(form, data, markers) {
+  const { analysis, by, standard } = form.elements;
+  if (analysis.value !== "compare") return;
+  const names = by.value ? new Map(data.outcomes).get(by.value) ?? [] : markers();
+  const before = standard.value;
+  standard.replaceChildren(new Option("None", ""), ...options(names));
+  standard.value = names.includes(before) ? before : "";
 }
 
 // Returns a function that gives the chosen names. Only the first matches are listed.
@@ -70,6 +83,7 @@ function offerMarkers(form, names) {
       if (action === "only") chosen.clear();
       for (const name of matches()) chosen[action === "remove" ? "delete" : "add"](name);
       list();
+      form.dispatchEvent(new Event("change"));
     });
   }
   byId("filter").addEventListener("input", list);
@@ -79,10 +93,20 @@ function offerMarkers(form, names) {
   return current;
 }
 
+const asRequest = (form, markers) => JSON.stringify({ fields: Object.fromEntries(new FormData(form)), markers });
+// The request that the results on show were computed from.
+let shown = null;
+
+function dropStaleResults(form, markers) {
+  if (shown === null || shown === asRequest(form, markers())) return;
+  shown = null;
+  byId("results").innerHTML = '<p class="hint">The choices have changed. Run them to see their results.</p>';
+}
+
 async function run(form, markers) {
   const results = byId("results");
   const button = form.querySelector(":scope > button");
-  const body = JSON.stringify({ fields: Object.fromEntries(new FormData(form)), markers });
+  const body = asRequest(form, markers());
   const label = button.textContent;
   button.textContent = "Working…";
   results.ariaBusy = button.disabled = true;
@@ -94,6 +118,8 @@ async function run(form, markers) {
   } catch {
     results.innerHTML = '<p class="error" role="alert">fastroc has stopped. Start it again.</p>';
   }
+  shown = body;
+  dropStaleResults(form, markers);
   button.textContent = label;
   results.ariaBusy = button.disabled = false;
   results.firstElementChild?.scrollIntoView({ block: "nearest" });
@@ -105,12 +131,14 @@ function start(form) {
     const data = JSON.parse(byId("dataset").textContent);
     offerOutcomes(form, data);
     markers = offerMarkers(form, data.markers);
+    form.addEventListener("change", (event) => event.target.name === "standard" || offerStandards(form, data, markers));
   }
   showRelevantFields(form);
   form.addEventListener("change", () => showRelevantFields(form));
+  for (const kind of ["input", "change"]) form.addEventListener(kind, () => dropStaleResults(form, markers));
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    run(form, markers());
+    run(form, markers);
   });
 }
 

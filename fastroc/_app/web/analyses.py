@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any
 
 import fastroc
-from fastroc._app.report import markers, overview
+from fastroc._app.report import comparisons, markers, overview
 from fastroc._app.report import text as show
 from fastroc._app.report.document import render_report
 from fastroc._app.report.parts import Document, Grid, Picture, Section, attempt
 from fastroc._app.report.study import Study
 
-from .form import Form, read_statistic
+from .form import Form, read_standard, read_statistic
 from .store import Upload
 
 
@@ -31,14 +31,10 @@ def analyse(form: Form, study: Study, upload: Upload) -> list[Section]:
         case "bootstrap":
             return each(markers.resampled, **read_statistic(form, study))
         case "compare":
-            test = form.texts("method") | read_statistic(form, study)
-            if form.text("reference") and not form.text("by"):
-                test["reference"] = 0
-            if form.text("margin"):
-                test |= {"margin": form.number("margin"), "alternative": "greater"}
+            test = form.texts("method") | read_statistic(form, study) | read_standard(form, study)
             if form.text("by"):
-                return each(overview.between_samples, **test)
-            return [overview.comparison(study, **test)]
+                return each(comparisons.between_samples, **test)
+            return [comparisons.paired(study, **test)]
         case "cutoff":
             return each(markers.cut, **form.numbers("threshold"))
         case "smooth":
@@ -70,15 +66,21 @@ def plan_study(form: Form) -> Section:
         solve = fastroc.power if goal == "power" else fastroc.sample_size
         plan = solve(**keywords, **form.numbers("power", "ratio"))
     aucs = plan.auc if isinstance(plan.auc, tuple) else (plan.auc,)
+    each = " in each sample" * (plan.n_subjects > plan.n_cases + plan.n_controls)
     cells = {
-        "Cases": show.count(plan.n_cases),
-        "Controls": show.count(plan.n_controls),
+        f"Cases{each}": show.count(plan.n_cases),
+        f"Controls{each}": show.count(plan.n_controls),
         "AUC": " against ".join(map(show.decimal, aucs)),
         "Power": show.decimal(plan.power),
         "Interval width": show.decimal(plan.width) if plan.width else "",
+        "Subjects in all": show.count(plan.n_subjects),
     }
     return Section(
         "Study plan",
+        [
+            f"The study has {plan.n_cases:,} cases and {plan.n_controls:,} controls{each}: "
+            f"{plan.n_subjects:,} subjects in all."
+        ],
         grids=[Grid("Plan", {heading: [cell] for heading, cell in cells.items()}, plan)],
         pictures=[Picture("Power by number of cases", plan, "power")],
         methods=[plan.method],

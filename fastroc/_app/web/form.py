@@ -5,15 +5,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from fastroc._app.files import labels
 from fastroc._app.files.dataset import Dataset, Selection
+from fastroc._app.names import find, find_all
 from fastroc._app.report.study import Study
 
 _DESIGN = "cluster", "frequency", "sample_weight", "by"
 _CONSTRAINTS = "min_sensitivity", "min_specificity", "min_ppv", "min_npv"
+_LONG = "long_sample", "long_marker", "long_value"
+# At this margin, a useless marker is non-inferior to a perfect one.
+_WIDEST_MARGIN = 0.5
 _FLAGS = {
     "use --omit-missing to leave such values out": "tick “Leave out missing values” to go on",
     "use --exclude": "untick that marker",
     "give --decimal": "set the decimal mark when you upload",
+    "the controls with --negative": "the class that is a control",
+    " (`screen --groups` takes each in turn)": "",
+    "give --long": "upload it again as a long table, with the columns",
+    "with --sample-id": "under the upload's other options",
+    "give --sample-id": "enter under the upload's other options the ID column",
+    ", or give --encoding": "",
     "--samples": "a sample sheet",
     "--sheet": "a sheet name",
     "--layer": "a layer",
@@ -62,13 +73,23 @@ def without_flags(message: str) -> str:
     return message
 
 
+def read_reading(form: Form) -> dict[str, Any]:
+    options = form.texts("sheet", "layer", "decimal", "sample_id")
+    if long := form.texts(*_LONG):
+        if len(long) < len(_LONG):
+            raise ValueError("a long table needs its columns of samples, markers and values")
+        options["long"] = list(long.values())
+    return options
+
+
 def read_study(form: Form, dataset: Dataset, markers: list[str]) -> Study:
+    selection = _read_selection(form, dataset, markers)
     return Study(
-        selection=_read_selection(form, dataset, markers),
+        selection=selection,
+        direction=_read_direction(form, selection.markers, dataset),
         rule=_read_rule(form),
         area=_read_area(form),
         screening=form.texts("adjust") | form.integers("n_permutations"),
-        **form.texts("direction"),
         **form.numbers("confidence_level"),
         **form.integers("n_resamples", "top", "seed"),
     )
@@ -77,6 +98,39 @@ def read_study(form: Form, dataset: Dataset, markers: list[str]) -> Study:
 def read_statistic(form: Form, study: Study) -> dict[str, Any]:
     statistic = form.text("statistic", "auc")
     return study.area if statistic == "auc" else {"statistic": statistic, "at": form.number("at")}
+
+
+def read_standard(form: Form, study: Study) -> dict[str, Any]:
+    """What to compare with. A margin of 0 is none, and leaves the test two-sided."""
+    margin, standard = form.numbers("margin").get("margin", 0), form.text("standard")
+    if not 0 <= margin < _WIDEST_MARGIN:
+        raise ValueError(
+            f"the margin is {margin:g}; enter the loss that you would tolerate as a number from 0 "
+            f"to under {_WIDEST_MARGIN}, such as 0.05"
+        )
+    if standard:
+        by, markers = study.selection.by, study.selection.markers
+        standard = find(standard, markers if by is None else labels.names(by), "the standard")
+        one_sided = {"margin": margin, "alternative": "greater"} if margin else {}
+        return {"reference": standard, **one_sided}
+    if margin:
+        raise ValueError(
+            "a non-inferiority margin needs a standard; choose the one to compare with"
+        )
+    against_best = form.text("reference") and not form.text("by")
+    return {"reference": study.leaders[0]} if against_best else {}
+
+
+def _read_direction(form: Form, markers: list[str], dataset: Dataset) -> str | list[str]:
+    usual, listed = form.text("direction", "higher"), form.text("exceptions")
+    if usual == "auto" or not listed:
+        return usual
+    known = set(dataset.marker_names)
+    lines = [line.strip() for line in listed.splitlines()]
+    names = [n.strip() for line in lines for n in ([line] if line in known else line.split(","))]
+    turned = find_all(filter(None, names), dataset.marker_names, "the marker")
+    other = "lower" if usual == "higher" else "higher"
+    return [other if name in turned else usual for name in markers]
 
 
 def _read_selection(form: Form, dataset: Dataset, markers: list[str]) -> Selection:
@@ -88,9 +142,8 @@ def _read_selection(form: Form, dataset: Dataset, markers: list[str]) -> Selecti
     if not markers:
         raise ValueError("choose at least one marker")
     omit = bool(form.text("omit_missing"))
-    return dataset.select(
-        outcome, form.text("positive"), markers=markers, omit_missing=omit, **design
-    )
+    classes = form.text("positive"), form.text("negative") or None
+    return dataset.select(outcome, *classes, markers=markers, omit_missing=omit, **design)
 
 
 def _read_rule(form: Form) -> dict[str, Any]:

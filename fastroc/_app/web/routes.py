@@ -11,9 +11,10 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from fastroc._app.report.document import methods_paragraph
 from fastroc._app.report.parts import Part, Section, media_type, render
+from fastroc._app.report.study import Study
 
 from .analyses import analyse, plan_study
-from .form import Form, read_study, without_flags
+from .form import Form, read_reading, read_study, without_flags
 from .guards import add_headers, refuse_strangers
 from .store import Recent, Upload, open_example, open_upload
 
@@ -31,7 +32,7 @@ def create_app(folder: Path, max_upload_mb: int) -> Flask:
     runs: Recent[list[tuple[str, Part]]] = Recent(_KEPT_RUNS)
     too_large = f"The upload is larger than the limit of {max_upload_mb:,} MB."
 
-    def results(sections: list[Section], seed: int | None) -> str:
+    def results(sections: list[Section], study: Study | None) -> str:
         parts: list[tuple[str, Part]] = []
         key = runs.add(parts)
 
@@ -41,7 +42,7 @@ def create_app(folder: Path, max_upload_mb: int) -> Flask:
             return f"/download/{key}/{len(parts) - 1}"
 
         has_methods = any(section.methods for section in sections)
-        methods = methods_paragraph(sections, seed) if has_methods else ""
+        methods = methods_paragraph(sections, study) if has_methods else ""
         return render("results.html", sections=sections, methods=methods, link=link)
 
     @app.get("/")
@@ -54,7 +55,7 @@ def create_app(folder: Path, max_upload_mb: int) -> Flask:
         data, samples = request.files.get("data"), request.files.get("samples")
         if not data:
             raise ValueError("choose a file to upload")
-        options = Form(request.form).texts("sheet", "layer", "decimal")
+        options = read_reading(Form(request.form))
         opened = open_upload(folder, data, samples, max_bytes=max_bytes, **options)
         return redirect(f"/data/{uploads.add(opened)}", 303)
 
@@ -70,7 +71,8 @@ def create_app(folder: Path, max_upload_mb: int) -> Flask:
     def run(key: str) -> str:
         upload, (form, markers) = uploads[key], _read_request()
         study = read_study(form, upload.dataset, markers)
-        return results(analyse(form, study, upload), study.seed)
+        notes = [Section("", study.selection.notes)] * bool(study.selection.notes)
+        return results([*notes, *analyse(form, study, upload)], study)
 
     @app.get("/plan")
     def planning() -> str:

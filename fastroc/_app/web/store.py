@@ -10,7 +10,8 @@ from typing import Any, Generic, TypeVar
 from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import NotFound
 
-from fastroc._app.files.dataset import Dataset, open_dataset
+from fastroc._app.files.dataset import Dataset
+from fastroc._app.files.opening import open_dataset
 
 _CREDIT = (
     "Breast Cancer Wisconsin (Diagnostic) data by W. H. Wolberg, O. L. Mangasarian and "
@@ -73,7 +74,7 @@ def open_upload(
         dataset = open_dataset(path, **options)
     if not dataset.outcomes():
         raise ValueError(
-            "no column has exactly two values, as an outcome must; "
+            "no column holds a few classes, as an outcome must; "
             "if markers are in rows, add a sample sheet"
         )
     return Upload(str(data.filename), dataset)

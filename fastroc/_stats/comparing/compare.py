@@ -1,7 +1,7 @@
 """Compare markers that were measured on the same subjects."""
 
 from collections.abc import Hashable
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,16 @@ from fastroc._engine.resampling import Resamples
 from fastroc._engine.samplers import Sampler
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._engine.threads import Threads
-from fastroc._input.options import Alternative, Data, Options, Seed, check_size
+from fastroc._input.options import (
+    Alternative,
+    Data,
+    Direction,
+    Labels,
+    NanPolicy,
+    Seed,
+    check_size,
+    shared_options,
+)
 from fastroc._input.statistic import Range, Scale, StatisticName, read_statistic
 from fastroc._input.study import Study, read_study
 from fastroc._kernels.jit import Array
@@ -41,7 +50,16 @@ def compare(
     confidence_level: float = 0.95,
     alternative: Alternative = "two-sided",
     rng: Seed = None,
-    **options: Unpack[Options],
+    pos_label: Labels = None,
+    neg_label: Labels = None,
+    direction: Direction = "higher",
+    nan_policy: NanPolicy = "raise",
+    frequency: Data = None,
+    sample_weight: Data = None,
+    cluster: Data = None,
+    layer: str | None = None,
+    workers: int | None = None,
+    progress: bool | None = None,
 ) -> Comparison:
     """Compare the columns of samples × markers `X`: every pair, or each against a `reference`.
 
@@ -52,6 +70,7 @@ def compare(
     A difference is first - second. With `margin=d, alternative="greater"` the null is that the
     difference is at most -d, a test of non-inferiority. Intervals are not adjusted.
     """
+    options = shared_options(locals())
     wanted = read_statistic(statistic, fpr_range, tpr_range, scale, at)
     study = read_study(y, X, options)
     plan = read_plan(

@@ -1,7 +1,7 @@
 """Compare markers that were measured on separate samples."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, Unpack, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,7 +12,19 @@ from fastroc._engine.precision import design_cells, measure_precision
 from fastroc._engine.resampling import Resamples
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._input.markers import as_names
-from fastroc._input.options import Alternative, Data, Options, Seed, check_size, generator
+from fastroc._input.options import (
+    Alternative,
+    Data,
+    Direction,
+    Labels,
+    NanPolicy,
+    Options,
+    Seed,
+    check_size,
+    generator,
+    listing,
+    shared_options,
+)
 from fastroc._input.statistic import Range, Scale, StatisticName, read_statistic
 from fastroc._input.study import Study, read_marker
 from fastroc._kernels.jit import Array
@@ -41,13 +53,24 @@ def compare_independent(
     confidence_level: float = 0.95,
     alternative: Alternative = "two-sided",
     rng: Seed = None,
-    **options: Unpack[Options],
+    pos_label: Labels = None,
+    neg_label: Labels = None,
+    direction: Direction = "higher",
+    nan_policy: NanPolicy = "raise",
+    frequency: Data = None,
+    sample_weight: Data = None,
+    cluster: Data = None,
+    layer: str | None = None,
+    workers: int | None = None,
+    progress: bool | None = None,
 ) -> Comparison:
     """Like `compare`, for a list or a dict of (y, x) samples of different subjects.
 
     `frequency`, `sample_weight` and `cluster` take a list with an entry, or None, for each sample.
-    So may `direction` and `pos_label`. Under "delong", pairs use pROC's Welch t.
+    So may `direction`. For labels that differ between samples, pass a dict by sample name.
+    Under "delong", pairs use pROC's Welch t.
     """
+    options = shared_options(locals())
     wanted = read_statistic(statistic, fpr_range, tpr_range, scale, at)
     names, studies = _read_samples(samples, options)
     plan = read_plan(
@@ -71,10 +94,11 @@ def compare_independent(
     abouts = [describe(study, plan.describe("Independent")) for study in studies]
     about: dict[str, Any] = {name: as_names(each[name] for each in abouts) for name in abouts[0]}
     shared: dict[str, Any] = {
-        name: values[0] for name, values in about.items() if (values == values[0]).all()
+        name: values[0] for name, values in about.items() if len(set(values)) == 1
     }
     counts = {name: about[name].astype(np.int64) for name in ("n_cases", "n_controls")}
-    totals = {"method": max(about["method"], key=len), "n_omitted": sum(about["n_omitted"])}
+    totals: dict[str, Any] = {name: sum(about[name]) for name in ("n_omitted", "n_excluded")}
+    totals["method"] = max(about["method"], key=len)
     return Comparison(**(about | shared | counts | totals), **fields)
 
 
@@ -89,8 +113,20 @@ def _read_samples(samples: Any, options: Options) -> tuple[Array, list[Study]]:
     each: list[dict[str, Any]] = [dict(options) for _ in pairs]
     for name, value in cast(Mapping[str, Any], options).items():
         per_row = name in ("frequency", "sample_weight", "cluster") and value is not None
+        if name.endswith("_label") and not isinstance(value, Mapping):
+            # Only where each sample has two classes can a list name one for each.
+            is_each = isinstance(value, list | tuple) and len(value) == len(pairs)
+            if options["neg_label"] is not None or not is_each:
+                continue
         if per_row or isinstance(value, list | tuple | Mapping):
-            entries = [value.get(key) for key in names] if isinstance(value, Mapping) else value
+            entries = value
+            if isinstance(value, Mapping):
+                if unknown := [key for key in value if key not in names.tolist()]:
+                    raise ValueError(
+                        f"`{name}` has an entry for {listing(unknown)}; use the samples' names "
+                        f"({listing(names)})"
+                    )
+                entries = [value.get(key) for key in names]
             if not hasattr(entries, "__len__") or len(entries) != len(pairs):
                 raise ValueError(
                     f"`{name}` needs an entry for each of the {len(pairs)} samples; pass a list"

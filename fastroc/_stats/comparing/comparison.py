@@ -139,8 +139,12 @@ def read_plan(
             )
         method = "bootstrap"
     margin = number("margin", margin)
-    if margin < 0:
-        raise ValueError(f"`margin` is {margin}; pass the size of the tolerated loss, 0 or more")
+    span = float(statistic.scaled(statistic.most) - statistic.scaled(0.0))
+    if not 0 <= margin < span:
+        raise ValueError(
+            f"`margin` is {margin:g}; pass the size of the tolerated loss, from 0 to under "
+            f"{span:g}, the whole range of the {statistic}"
+        )
     if margin and not confidence.side:
         raise ValueError(
             "`margin` needs a one-sided test; set `alternative` to 'greater' or 'less'"

@@ -1,13 +1,11 @@
 """The covariance of several markers' AUCs on the same subjects."""
 
-from typing import Unpack
-
 import numpy as np
 
 from fastroc._engine.blocks import start_threads
 from fastroc._engine.covariance import products
 from fastroc._engine.deviations import all_deviations
-from fastroc._input.options import Data, Options, check_size
+from fastroc._input.options import Data, Direction, Labels, NanPolicy, check_size, shared_options
 from fastroc._input.study import read_study
 from fastroc._kernels.jit import Array
 from fastroc._stats.auc_ci import TOO_FEW
@@ -28,8 +26,24 @@ class Delong(Result, Table):
     status: str
 
 
-def delong(y: Data, X: Data, /, **options: Unpack[Options]) -> Delong:
+def delong(
+    y: Data,
+    X: Data,
+    /,
+    *,
+    pos_label: Labels = None,
+    neg_label: Labels = None,
+    direction: Direction = "higher",
+    nan_policy: NanPolicy = "raise",
+    frequency: Data = None,
+    sample_weight: Data = None,
+    cluster: Data = None,
+    layer: str | None = None,
+    workers: int | None = None,
+    progress: bool | None = None,
+) -> Delong:
     """The AUCs of samples × markers `X` and their covariance, by DeLong's method."""
+    options = shared_options(locals())
     study = read_study(y, X, options)
     check_size(3 * len(study.markers) ** 2, "the covariance", "pass fewer markers, or use `screen`")
     study = study.complete_rows()

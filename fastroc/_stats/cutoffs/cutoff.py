@@ -2,13 +2,23 @@
 
 import math
 from statistics import NormalDist
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
 from fastroc._engine.blocks import sort_markers, start_threads
 from fastroc._engine.sorted_block import SortedBlock
-from fastroc._input.options import Confidence, Data, Seed, plain, resamples
+from fastroc._input.options import (
+    Confidence,
+    Data,
+    Direction,
+    Labels,
+    NanPolicy,
+    Seed,
+    plain,
+    resamples,
+    shared_options,
+)
 from fastroc._input.study import read_marker
 from fastroc._kernels.jit import Array
 from fastroc._stats.bootstrap_limits import percentile_points
@@ -17,7 +27,7 @@ from fastroc._stats.result import record
 from .counts import Counts
 from .criteria import chi_squared
 from .evaluate import Evaluation, ProportionMethod, evaluation_fields
-from .rule import CriterionName, CutoffOptions, Rule, read_rule
+from .rule import Costs, CriterionName, Rule, read_rule
 from .search import resampled_cutoffs, subject_weight
 
 
@@ -53,7 +63,23 @@ def cutoff(
     ci_method: ProportionMethod = "auto",
     confidence_level: float = 0.95,
     rng: Seed = None,
-    **options: Unpack[CutoffOptions],
+    prevalence: float | None = None,
+    costs: Costs = None,
+    target: float | None = None,
+    min_sensitivity: float | None = None,
+    min_specificity: float | None = None,
+    min_ppv: float | None = None,
+    min_npv: float | None = None,
+    pos_label: Labels = None,
+    neg_label: Labels = None,
+    direction: Direction = "higher",
+    nan_policy: NanPolicy = "raise",
+    frequency: Data = None,
+    sample_weight: Data = None,
+    cluster: Data = None,
+    layer: str | None = None,
+    workers: int | None = None,
+    progress: bool | None = None,
 ) -> Cutoff:
     """The observed score that is best by a criterion, with the 2 × 2 table that it gives.
 
@@ -61,11 +87,12 @@ def cutoff(
     lists the prevalence, costs and constraints. If no threshold meets those, the error gives the
     nearest. `n_resamples` repeats the choice in bootstrap resamples.
     """
-    rule, shared = read_rule("" if criterion is None else criterion, "criterion", options)
+    options = shared_options(locals())
+    rule = read_rule("" if criterion is None else criterion, "criterion", locals())
     assert rule is not None
     confidence = Confidence.read(confidence_level)
     count = resamples("n_resamples", n_resamples, optional=True)
-    study = read_marker(y, x, shared)
+    study = read_marker(y, x, options)
     rule.check(study.cohort)
     block = sort_markers(study, start_threads(study))
     tp, fp = block.curves[0]

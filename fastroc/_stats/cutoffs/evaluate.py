@@ -2,12 +2,23 @@
 
 import bisect
 import decimal
+import fractions
 import numbers
-from typing import Any, Literal, TypeAlias, Unpack
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from fastroc._input.options import Confidence, Data, Options, choice, listing, plain
+from fastroc._input.options import (
+    Confidence,
+    Data,
+    Direction,
+    Labels,
+    NanPolicy,
+    choice,
+    listing,
+    plain,
+    shared_options,
+)
 from fastroc._input.study import Study, read_marker
 from fastroc._kernels.jit import Array
 from fastroc._stats.result import Record, Result, Table, describe, record
@@ -16,6 +27,9 @@ from .counts import MEASURES, Counts, read_prevalence
 from .table_limits import PROPORTION_METHODS, CellErrors, measure_limits
 
 ProportionMethod: TypeAlias = Literal["auto", "wilson", "clopper-pearson"]
+
+_EXACT_TYPES = decimal.Decimal, fractions.Fraction, np.longdouble
+_SUMS = "Newcombe's for sums of rates"
 
 
 @record
@@ -49,9 +63,14 @@ class Evaluation(Result, Table):
 
     def _columns(self) -> dict[str, Array]:
         rows = [getattr(self, name).to_dict() for name in MEASURES]
-        return {"measure": np.array(MEASURES, object)} | {
-            name: np.array([row[name] for row in rows]) for name in rows[0]
-        }
+        columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+        return {"measure": np.array(MEASURES, object)} | columns
+
+    def _exported_columns(self) -> dict[str, Any]:
+        """The thresholds, which a printout gives once, stand in every row of a frame."""
+        thresholds = (item for item in self._items() if item[0].startswith("threshold"))
+        repeated = {name: [value] * len(MEASURES) for name, value in thresholds}
+        return super()._exported_columns() | repeated
 
     def _shown(self) -> Any:
         return (item for item in super()._shown() if item[0] not in MEASURES)
@@ -66,7 +85,16 @@ def evaluate(
     prevalence: float | None = None,
     ci_method: ProportionMethod = "auto",
     confidence_level: float = 0.95,
-    **options: Unpack[Options],
+    pos_label: Labels = None,
+    neg_label: Labels = None,
+    direction: Direction = "higher",
+    nan_policy: NanPolicy = "raise",
+    frequency: Data = None,
+    sample_weight: Data = None,
+    cluster: Data = None,
+    layer: str | None = None,
+    workers: int | None = None,
+    progress: bool | None = None,
 ) -> Evaluation:
     """Judge the test that is positive at or above `threshold`, or at or below for "lower".
 
@@ -74,6 +102,7 @@ def evaluate(
     `prevalence`, and by default at the sample's. Proportions get Wilson's interval or
     "clopper-pearson", and ratios the log method.
     """
+    options = shared_options(locals())
     confidence = Confidence.read(confidence_level)
     study = read_marker(y, x, options)
     return Evaluation(
@@ -97,7 +126,8 @@ def evaluation_fields(
         limits = measure_limits(counts, errors, ci_method, confidence)
         values = {name: float(getattr(counts, name)) for name in MEASURES}
     cast = int if study.cohort.sample_weight is None else float
-    limits_text = f"{confidence}s ({interval}, log method for ratios)"
+    predictive = "" if prevalence is None else ", Mercaldo's logit for predictive values"
+    limits_text = f"{confidence}s ({interval}{predictive}, log method for ratios, {_SUMS})"
     method = f"{title}; {limits_text} that treat the threshold as fixed"
     return {
         **describe(study, method),
@@ -129,15 +159,28 @@ def _positives(study: Study, threshold: Any) -> Array:
         threshold = _rank_of(threshold, levels.tolist(), is_number)
     elif not is_number:
         raise TypeError(f"`threshold` is {threshold!r}; pass a number")
-    elif isinstance(threshold, decimal.Decimal):
-        threshold = float(threshold)
+    else:
+        threshold = _in_own_type(threshold, block.dtype or scores.dtype)
+    return np.asarray(scores >= threshold if higher else scores <= threshold)
+
+
+def _in_own_type(threshold: Any, dtype: Any) -> np.float64:
+    """The threshold as the scores would hold it: 0.7 is not the same number in every float."""
     with np.errstate(over="ignore"):
-        return np.asarray(scores >= threshold if higher else scores <= threshold)
+        wide = np.longdouble(plain(threshold)).astype(np.float64)
+        own = wide.astype(dtype) if dtype.kind == "f" else wide
+    # Rounding to zero or infinity would put far other scores on the threshold.
+    return np.float64(own if own and np.isfinite(own) else wide)
 
 
 def _rank_of(threshold: Any, levels: list[Any], is_number: bool) -> float:
     if threshold in levels:
         return levels.index(threshold)
+    if isinstance(threshold, float | np.floating | decimal.Decimal) and abs(threshold) < np.inf:
+        # 0.1 means one tenth to scores that can hold it.
+        kind = next((type(each) for each in levels if isinstance(each, _EXACT_TYPES)), None)
+        if kind and (threshold := kind(str(threshold))) in levels:
+            return levels.index(threshold)
     if is_number and abs(threshold) == np.inf:
         return float(threshold)
     present = [level for level in levels if level == level]

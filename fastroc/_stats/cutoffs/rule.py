@@ -16,6 +16,7 @@ from .counts import Counts, read_prevalence
 from .criteria import CRITERIA, Criterion, Formula, Settings
 
 CriterionName: TypeAlias = str | Callable[..., Any]
+Costs: TypeAlias = Mapping[str, float] | None
 
 # Values closer than this, relative to their size, differ only by rounding.
 _ROUNDING = 1e-13
@@ -34,7 +35,7 @@ class CutoffOptions(Options, total=False):
     """
 
     prevalence: float | None
-    costs: Mapping[str, float] | None
+    costs: Costs
     target: float | None
     min_sensitivity: float | None
     min_specificity: float | None
@@ -71,16 +72,16 @@ class Rule:
             )
 
     def optimal(
-        self, tp: Array, fp: Array, subject: float = 1.0, *, exactly: bool = False
+        self, tp: Array, fp: Array, subject: Any, auc: Any = None, *, exactly: bool = False
     ) -> Array:
         """Which points are best. Each curve runs down the first axis, from (0, 0) to its end.
 
+        Curves that skip points need their `auc`, as a function.
         `exactly` settles the near-ties of one curve of whole counts in rational arithmetic.
         """
         counts = Counts(tp, fp, tp[-1], fp[-1], self.prevalence)
-        settings = Settings(
-            float(self.costs[0]), float(self.costs[1]), lambda: _auc(tp, fp), subject
-        )
+        costs = float(self.costs[0]), float(self.costs[1])
+        settings = Settings(*costs, auc or (lambda: _auc(tp, fp)), subject)
         with np.errstate(invalid="ignore", divide="ignore"):
             allowed: Any = True if self.criterion.nobody else (tp > 0) | (fp > 0)
             for name, least in self.least.items():
@@ -96,10 +97,10 @@ class Rule:
                     self._settle(tp, fp, allowed)
         return np.asarray(allowed)
 
-    def last_optimal(self, tp: Array, fp: Array, subject: float) -> Array:
+    def last_optimal(self, tp: Array, fp: Array, subject: Any, auc: Any = None) -> Array:
         """The index of each curve's most sensitive best point, or -1 if it has none."""
         numbers = np.arange(1, len(tp) + 1, dtype=np.int32)[:, None]
-        return np.asarray((self.optimal(tp, fp, subject) * numbers).max(axis=0) - 1)
+        return np.asarray((self.optimal(tp, fp, subject, auc) * numbers).max(axis=0) - 1)
 
     def _formula(self, target: Any) -> Formula:
         if target is None:
@@ -149,21 +150,16 @@ def _as_written(value: float | None) -> Any:
     return None if value is None else Fraction(repr(value))
 
 
-def read_rule(
-    criterion: object, argument: str, options: CutoffOptions
-) -> tuple[Rule | None, Options]:
-    """The rule, or None without a criterion, and the options that are not about it."""
+def read_rule(criterion: object, argument: str, arguments: Mapping[str, Any]) -> Rule | None:
+    """The rule that a call's `arguments` give, or None without a criterion."""
     own = CutoffOptions.__optional_keys__ - Options.__optional_keys__
-    given: dict[str, Any] = {
-        name: value for name, value in options.items() if name in own and value is not None
-    }
-    rest: Any = {name: value for name, value in options.items() if name not in own}
+    given = {name: arguments[name] for name in sorted(own) if arguments.get(name) is not None}
     if criterion is None:
         for name in given:
             raise ValueError(
                 f"`{name}` is for choosing a cut-off; set `{argument}` to a criterion too"
             )
-        return None, rest
+        return None
     if callable(criterion):
         name = f"given by {getattr(criterion, '__name__', 'a function')}"
         chosen = _own_criterion(criterion)
@@ -180,7 +176,7 @@ def read_rule(
         if (keyword := f"min_{measure}") in given:
             least[measure] = float(rates(keyword, number(keyword, given[keyword])))
     costs = _read_costs(given.get("costs"), name, chosen)
-    return Rule(name, chosen, read_prevalence(given.get("prevalence")), costs, target, least), rest
+    return Rule(name, chosen, read_prevalence(given.get("prevalence")), costs, target, least)
 
 
 def _read_costs(costs: Any, name: str, criterion: Criterion) -> tuple[Fraction, Fraction]:

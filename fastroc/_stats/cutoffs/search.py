@@ -1,5 +1,8 @@
 """Apply a rule to many curves at once: a block of markers, or one marker's resamples."""
 
+import functools
+from collections.abc import Callable
+
 import numpy as np
 
 from fastroc._engine.curves import Curves
@@ -9,6 +12,7 @@ from fastroc._engine.sorted_block import SortedBlock
 from fastroc._engine.threads import Threads
 from fastroc._input.cohort import Cohort
 from fastroc._input.options import Seed
+from fastroc._input.statistic import FULL_AREA
 from fastroc._kernels import candidates as kernels
 from fastroc._kernels.jit import Array
 from fastroc._kernels.lanes import LANES
@@ -16,8 +20,8 @@ from fastroc._kernels.ranking import OPENS_TIE
 
 from .rule import Rule
 
-# Candidates times lanes that a criterion is given at once.
-_VALUES_AT_ONCE = 2**22
+# Candidates of each resample that a criterion is given at once.
+_CANDIDATES_AT_ONCE = 2**10
 
 
 def subject_weight(cohort: Cohort) -> float:
@@ -39,7 +43,8 @@ def block_cutoffs(block: SortedBlock, rule: Rule) -> dict[str, Array]:
     """Each marker's threshold and its two rates, or NaN where no threshold qualifies."""
     points, (tp, fp) = _candidates(block.curves, rule, block.threads)
     markers = np.arange(len(block))
-    chosen = rule.last_optimal(tp.T, fp.T, subject_weight(block.cohort))
+    subject = block.curves.totals.sum(axis=1) / np.maximum(block.counts.sum(axis=1), 1)
+    chosen = rule.last_optimal(tp.T, fp.T, subject)
     found = (chosen >= 0) & (block.curves.totals.min(axis=1) > 0)
     fields = {
         name: np.full(len(block), np.nan) for name in ("threshold", "sensitivity", "specificity")
@@ -60,29 +65,47 @@ def resampled_cutoffs(block: SortedBlock, rule: Rule, count: int, rng: Seed) -> 
     subjects = drawn.subjects(ranking.slots, ranking.marks)
     ends = np.r_[np.flatnonzero(ranking.marks & OPENS_TIE), len(ranking.marks)]
     stops = ends[_candidates(block.curves, rule, block.threads)[0][0]]
-    step = max(1, _VALUES_AT_ONCE // len(stops))
+    lanes, threads = np.arange(LANES), block.threads
 
-    def choose(tile: Array, spare: Array) -> Array:
-        tp, fp = counts = block.threads.buffer("resampled counts", (2, len(stops), LANES))
-        kernels.count_until(tile, *subjects, stops, counts)
-        lanes = (slice(first, first + step) for first in range(0, LANES, step))
-        chosen = np.concatenate(
-            [rule.last_optimal(tp[:, some], fp[:, some], subject) for some in lanes]
-        )
-        # The threshold must be a score that was drawn, or it would learn from those left out.
-        reached = stops[chosen]
-        kernels.back_to_drawn(tile, subjects[0], reached)
-        points = ends.searchsorted(reached)
-        tested, index = np.unique(np.r_[ends[points], ends[-1]], return_inverse=True)
-        tp, fp = counts = np.empty((2, len(tested), LANES))
-        kernels.count_until(spare, *subjects, tested, counts)
-        at = index[:-1], np.arange(LANES)
-        with np.errstate(invalid="ignore"):
-            return np.where(chosen >= 0, [points, tp[at] / tp[-1], 1 - fp[at] / fp[-1]], np.nan)
+    def count_until(tile: Array, stops: Array) -> Array:
+        counts = np.zeros((2, len(stops) + 1, LANES))
+        kernels.count_until(tile, *subjects, np.r_[0, stops], *counts)
+        return counts[:, 1:]
 
-    def run(batch: range) -> Array:
+    def best_stops(tile: Array, auc: Callable[[], Array]) -> Array:
+        """Run the best so far against each batch of candidates, between the curve's two ends."""
+        counts = threads.buffer("resampled counts", (2, _CANDIDATES_AT_ONCE + 3, LANES))
+        counts[:, :2], best, before = 0, np.full(LANES, -1), np.zeros((2, LANES))
+        end = count_until(tile, ends[-1:])[:, 0]
+        for first in threads.counted(range(0, len(stops) - 1, _CANDIDATES_AT_ONCE)):
+            some, leader = stops[first : first + _CANDIDATES_AT_ONCE + 1], counts[:, 1].copy()
+            tp, fp = batch = counts[:, : len(some) + 2]
+            batch[:, 1] = before
+            kernels.count_until(tile, *subjects, some, batch[0, 1:], batch[1, 1:])
+            before, batch[:, 1], batch[:, -1] = batch[:, -2].copy(), leader, end
+            row = rule.last_optimal(tp, fp, subject, auc)
+            counts[:, 1] = batch[:, np.maximum(row, 0), lanes]
+            best = np.where(row == 1, np.maximum(best, 0), np.r_[0, some, ends[-1], -1][row])
+        return best
+
+    def choose(index: int) -> Array:
+        batch = range(index, index + 1)
         tiles = drawn.tiles(batch)
-        return np.hstack(list(map(choose, tiles, drawn.left_out(batch, tiles))))
+        auc = functools.cache(
+            lambda: drawn.score(batch, tiles, ranking, FULL_AREA, subjects)[0][0, 0]
+        )
+        reached = best_stops(tiles[0], auc)
+        found = reached >= 0
+        # The threshold must be a score that was drawn, or it would learn from those left out.
+        kernels.back_to_drawn(tiles[0], subjects[0], reached)
+        points = ends.searchsorted(reached)
+        tested, row = np.unique(np.r_[ends[points], ends[-1]], return_inverse=True)
+        tp, fp = count_until(drawn.left_out(batch, tiles)[0], tested)
+        with np.errstate(invalid="ignore"):
+            rates = tp[row[:-1], lanes] / tp[-1], 1 - fp[row[:-1], lanes] / fp[-1]
+        return np.where(found, [points, *rates], np.nan)
 
-    results = np.hstack(drawn.in_batches(run, len(ranking.marks) + 8 * len(stops)))[:, :count]
+    cost = len(ranking.marks) + 8 * len(stops)
+    batches = drawn.in_batches(lambda batch: np.hstack(list(map(choose, batch))), cost)
+    results = np.hstack(batches)[:, :count]
     return np.nan_to_num(results[0], nan=-1).astype(np.intp), results[1:]

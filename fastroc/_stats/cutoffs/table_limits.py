@@ -33,7 +33,12 @@ class CellErrors:
         weights = cohort.sample_weight
         if cohort.frequency is not None:
             weights = cohort.frequency * (1 if weights is None else weights)
-        self.cells = np.bincount(cell, weights, 4).astype(np.float64)
+        # Unlike `bincount`, `sum` does not drift over many weights.
+        members = [cell == index for index in range(4)]
+        self.cells = np.array(
+            [np.count_nonzero(own) if weights is None else weights[own].sum() for own in members],
+            np.float64,
+        )
         squares = self.cells
         if weights is not None and cohort.sample_weight is not None:
             squares = np.bincount(cell, weights * cohort.sample_weight, 4).astype(np.float64)

@@ -93,6 +93,9 @@ class Hypothesis:
     def __str__(self) -> str:
         paired = self.correlation or self.pilot_variance
         design = f"Two {'paired' if paired else 'independent'} AUCs"
+        if self.correlation:
+            cases, controls = self.correlation
+            design += f" (correlation {cases:.3g} among cases and {controls:.3g} among controls)"
         if self.null_auc is not None:
             design = f"One AUC against {self.null_auc:g}"
         model = VARIANCES.get(self.variance, "DeLong's variance in a pilot study")

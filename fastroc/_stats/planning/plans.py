@@ -50,6 +50,12 @@ class StudyPlan(Record):
     correlation: tuple[float, float] | None
     pilot_variance: tuple[float, float] | None
 
+    @property
+    def n_subjects(self) -> int:
+        """Everyone in the study. Two independent samples each have the planned size."""
+        separate = self.null_auc is None and not (self.correlation or self.pilot_variance)
+        return (1 + separate) * (self.n_cases + self.n_controls)
+
     def power_at(self, n_cases: Data) -> Any:
         """The power with one or more other numbers of cases, and controls in the same ratio."""
         m = np.asarray(n_cases)
@@ -66,7 +72,9 @@ class StudyPlan(Record):
         return {name: list(value) if isinstance(value, tuple) else value for name, value in items}
 
     def _heading(self) -> list[str]:
-        return [self.method, f"{self.n_cases:,} cases, {self.n_controls:,} controls"]
+        sizes, total = f"{self.n_cases:,} cases, {self.n_controls:,} controls", self.n_subjects
+        separate = total > self.n_cases + self.n_controls
+        return [self.method, sizes + f" in each sample; {total:,} subjects in all" * separate]
 
     def _shown(self) -> Iterator[tuple[str, Any]]:
         told = "method", "n_cases", "n_controls", "null_auc", "alpha", "alternative", "variance"

@@ -1,18 +1,35 @@
 """Screen many markers against one outcome."""
 
-from typing import Unpack
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
 
 from fastroc._engine.blocks import start_threads
-from fastroc._input.options import Alternative, Confidence, Data, Seed, generator
+from fastroc._input.options import (
+    MAX_ROWS,
+    Alternative,
+    Confidence,
+    Data,
+    Direction,
+    Labels,
+    NanPolicy,
+    Seed,
+    generator,
+    integer,
+    shared_options,
+)
 from fastroc._input.statistic import Range, Scale
 from fastroc._input.study import read_study
 from fastroc._kernels.jit import Array
 from fastroc._stats.auc_ci import CiMethod, Inference, PvalueMethod
 from fastroc._stats.comparing.comparison import Adjustment
-from fastroc._stats.cutoffs.rule import CriterionName, CutoffOptions, read_rule
-from fastroc._stats.result import Result, Table, describe, record
+from fastroc._stats.cutoffs.rule import Costs, CriterionName, read_rule
+from fastroc._stats.result import PREVIEW_ROWS, Result, Table, describe, record
 
 from .columns import read_request, screen_cohorts
+
+_FEW_SCORES = 10
 
 
 @record
@@ -43,6 +60,46 @@ class Screen(Result, Table):
     confidence_level: float
     alternative: str
 
+    def top(self, n: int = 10) -> Self:
+        """The `n` markers with the highest AUCs, best first, and for each group if there are any.
+
+        A marker comes last if missing values leave it under ten of a class, and under half as many
+        as another marker has.
+        """
+        ranked = np.lexsort((-self.auc, self.scarce | np.isnan(self.auc)))
+        order = ranked[..., : integer("n", n, 1, MAX_ROWS)]
+        columns: dict[str, Any] = {
+            name: np.take_along_axis(np.broadcast_to(array, self.auc.shape), order, -1)
+            for name, array in self._by_marker().items()
+        }
+        return replace(self, **columns)
+
+    def _by_marker(self) -> dict[str, Array]:
+        return Table._columns(self)
+
+    @property
+    def scarce(self) -> Array:
+        """Where missing values leave a class so few scores that a high AUC may well be luck."""
+        cases, controls = (
+            (counts < _FEW_SCORES) & (2 * counts < counts.max(axis=-1, keepdims=True))
+            for counts in (self.n_cases, self.n_controls)
+        )
+        return np.asarray(cases | controls)
+
+    @property
+    def n_reversed(self) -> int:
+        """The significant markers that point the other way, and so come last."""
+        significant = self.adjusted_pvalue <= 1 - self.confidence_level
+        return int(np.count_nonzero(significant & (self.auc < 0.5)))
+
+    def _preview(self) -> tuple[dict[str, Array], list[str]]:
+        remarks = []
+        if len(self.auc) > PREVIEW_ROWS:
+            remarks.append(f"... the highest AUCs of {len(self.auc):,} rows in all")
+            if count := self.n_reversed:
+                remarks.append(f"{count:,} significant markers point the other way, and come last")
+        return self.top(PREVIEW_ROWS)._columns(), remarks
+
 
 def screen(
     y: Data,
@@ -62,7 +119,23 @@ def screen(
     confidence_level: float = 0.95,
     alternative: Alternative = "two-sided",
     rng: Seed = None,
-    **options: Unpack[CutoffOptions],
+    prevalence: float | None = None,
+    costs: Costs = None,
+    target: float | None = None,
+    min_sensitivity: float | None = None,
+    min_specificity: float | None = None,
+    min_ppv: float | None = None,
+    min_npv: float | None = None,
+    pos_label: Labels = None,
+    neg_label: Labels = None,
+    direction: Direction = "higher",
+    nan_policy: NanPolicy = "raise",
+    frequency: Data = None,
+    sample_weight: Data = None,
+    cluster: Data = None,
+    layer: str | None = None,
+    workers: int | None = None,
+    progress: bool | None = None,
 ) -> Screen:
     """`auc_ci` for every column of samples × markers `X`, with p-values adjusted for their number.
 
@@ -72,8 +145,9 @@ def screen(
     `cutoff`, a criterion as in `fastroc.cutoff`, adds each marker's threshold and its two rates.
     With `nan_policy="omit"`, each marker drops its own missing scores.
     """
+    options = shared_options(locals())
     inference = Inference(ci_method, pvalue_method, Confidence.read(confidence_level, alternative))
-    rule, shared = read_rule(cutoff, "cutoff", options)
+    rule = read_rule(cutoff, "cutoff", locals())
     request = read_request(
         inference,
         rule,
@@ -85,7 +159,7 @@ def screen(
         n_permutations,
         adjust,
     )
-    study = read_study(y, X, shared, screening=True)
+    study = read_study(y, X, options, screening=True)
     about = describe(study, request.describe(study))
     (fields,) = screen_cohorts(study, [study.cohort], request, generator(rng), start_threads(study))
     return Screen(**(about | fields), **inference.confidence.fields(), marker=study.markers.names)

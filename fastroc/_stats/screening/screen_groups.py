@@ -1,7 +1,7 @@
 """Screen many markers for each of many groups."""
 
 from collections.abc import Hashable, Iterator
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -12,15 +12,26 @@ from fastroc._engine.sorted_block import SortedBlock
 from fastroc._engine.threads import Threads
 from fastroc._input.directions import directions
 from fastroc._input.groups import Groups, read_groups
-from fastroc._input.options import Alternative, Confidence, Data, Seed, check_size, generator
+from fastroc._input.options import (
+    Alternative,
+    Confidence,
+    Data,
+    Direction,
+    Labels,
+    NanPolicy,
+    Seed,
+    check_size,
+    generator,
+    shared_options,
+)
 from fastroc._input.statistic import Range, Scale
 from fastroc._kernels.jit import Array
 from fastroc._stats.adjust import adjusted
 from fastroc._stats.auc_ci import CiMethod, Inference, PvalueMethod
 from fastroc._stats.comparing.comparison import Adjustment
-from fastroc._stats.cutoffs.rule import CriterionName, CutoffOptions, read_rule
+from fastroc._stats.cutoffs.rule import Costs, CriterionName, read_rule
 from fastroc._stats.pvalues import variance_test
-from fastroc._stats.result import describe, record
+from fastroc._stats.result import PREVIEW_ROWS, describe, record
 
 from .columns import Request, fields_from, read_request, screen_cohorts
 from .screen import Screen
@@ -29,6 +40,7 @@ from .screen import Screen
 _TESTS_PER_BLOCK = 2**16
 # Rows times groups whose cohorts are held at once, where each group needs its own ranking.
 _ROWS_PER_PASS = 2**22
+_MOST_PRINTED = 100
 
 
 @record
@@ -38,19 +50,19 @@ class GroupScreen(Screen):
     group: Array
     reference: Any = None
 
+    def _by_marker(self) -> dict[str, Array]:
+        return {name: array for name, array in super()._by_marker().items() if name != "group"}
+
     def _columns(self) -> dict[str, Array]:
-        return self._leading_columns(self.auc.size)
+        columns = {"group": self.group[:, None]} | self._by_marker()
+        shape = self.auc.shape
+        return {name: np.broadcast_to(array, shape).ravel() for name, array in columns.items()}
 
-    def _leading_columns(self, count: int) -> dict[str, Array]:
-        groups, markers = np.divmod(np.arange(min(count, self.auc.size)), len(self.marker))
-        columns = {name: array for name, array in super()._columns().items() if name != "group"}
-        return {"group": self.group[groups]} | {
-            name: array[groups, markers] if array.ndim == 2 else array[markers]
-            for name, array in columns.items()
-        }
-
-    def _length(self) -> int:
-        return self.auc.size
+    def _preview(self) -> tuple[dict[str, Array], list[str]]:
+        top = self.top(max(1, 2 * PREVIEW_ROWS // len(self.group)))
+        shown = {name: array[:_MOST_PRINTED] for name, array in top._columns().items()}
+        remark = f"... each group's highest AUCs, of {self.auc.size:,} rows in all"
+        return shown, [remark] * (len(shown["auc"]) < self.auc.size)
 
 
 def screen_groups(
@@ -72,15 +84,32 @@ def screen_groups(
     confidence_level: float = 0.95,
     alternative: Alternative = "two-sided",
     rng: Seed = None,
-    **options: Unpack[CutoffOptions],
+    prevalence: float | None = None,
+    costs: Costs = None,
+    target: float | None = None,
+    min_sensitivity: float | None = None,
+    min_specificity: float | None = None,
+    min_ppv: float | None = None,
+    min_npv: float | None = None,
+    pos_label: Labels = None,
+    neg_label: Labels = None,
+    direction: Direction = "higher",
+    nan_policy: NanPolicy = "raise",
+    frequency: Data = None,
+    sample_weight: Data = None,
+    cluster: Data = None,
+    layer: str | None = None,
+    workers: int | None = None,
+    progress: bool | None = None,
 ) -> GroupScreen:
     """`screen` with each group as the cases, against the rest or against a `reference` group.
 
     p-values are adjusted within each group. One ranking serves all groups, unless there are
     weights, clusters or extra columns.
     """
+    options = shared_options(locals())
     inference = Inference(ci_method, pvalue_method, Confidence.read(confidence_level, alternative))
-    rule, shared = read_rule(cutoff, "cutoff", options)
+    rule = read_rule(cutoff, "cutoff", locals())
     request = read_request(
         inference,
         rule,
@@ -92,7 +121,7 @@ def screen_groups(
         n_permutations,
         adjust,
     )
-    groups = read_groups(labels, X, shared, "X", screening=True)
+    groups = read_groups(labels, X, options, "X", screening=True)
     study, base = groups.study, None if reference is None else groups.index("reference", reference)
     tested = [index for index in range(len(groups.labels)) if index != base]
     check_size(12 * len(tested) * len(study.markers), "the table", "pass fewer groups or markers")

@@ -1,6 +1,6 @@
 """Choose the best of many markers, without overrating it."""
 
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,17 @@ from fastroc._engine.resampling import Resamples
 from fastroc._engine.samplers import Sampler
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._input.directions import directions
-from fastroc._input.options import Confidence, Data, Options, Seed, plain, resamples
+from fastroc._input.options import (
+    Confidence,
+    Data,
+    Direction,
+    Labels,
+    NanPolicy,
+    Seed,
+    plain,
+    resamples,
+    shared_options,
+)
 from fastroc._input.statistic import FULL_AREA
 from fastroc._input.study import read_study
 from fastroc._kernels.jit import Array
@@ -41,6 +51,9 @@ class Selection(Result, Table):
     n_resamples: int
     confidence_level: float
 
+    def _order(self) -> Array:
+        return np.argsort(-self.auc, kind="stable")
+
 
 def select_best(
     y: Data,
@@ -50,7 +63,16 @@ def select_best(
     n_resamples: int = 2000,
     confidence_level: float = 0.95,
     rng: Seed = None,
-    **options: Unpack[Options],
+    pos_label: Labels = None,
+    neg_label: Labels = None,
+    direction: Direction = "higher",
+    nan_policy: NanPolicy = "raise",
+    frequency: Data = None,
+    sample_weight: Data = None,
+    cluster: Data = None,
+    layer: str | None = None,
+    workers: int | None = None,
+    progress: bool | None = None,
 ) -> Selection:
     """Find the column of samples × markers `X` with the highest AUC, and judge that choice.
 
@@ -59,20 +81,19 @@ def select_best(
     scores. One that so keeps under five of a class, and under half, would win by luck: its AUC
     is NaN and it does not compete.
     """
+    options = shared_options(locals())
     level, count = Confidence.read(confidence_level).level, resamples("n_resamples", n_resamples)
     study = read_study(y, X, options, screening=True)
     threads, orient = start_threads(study), study.orient
     drawn = Resamples(Sampler.of(study.cohort), count, rng, threads)
     widths = drawn.share(len(study.markers))
-    cohort_sizes = study.cohort.totals[0] / study.cohort.typical_weight
 
     def resample(block: SortedBlock) -> tuple[Array, Array, Array]:
         """Each marker's AUC, and its replicates before and after their own choice of direction."""
         replicates = drawn.replicates(block.ranking, FULL_AREA)[0][:, 0]
         auc = block.estimate(FULL_AREA)
         if block.ranking.has_missing():
-            present = block.curves.totals / study.cohort.typical_weight
-            scarce = (present < np.minimum(FEW, cohort_sizes / 2)).any(axis=1)
+            scarce = (block.counts < np.minimum(FEW, study.cohort.counts / 2)).any(axis=1)
             auc[scarce] = replicates[scarce] = np.nan
         return auc, replicates, np.maximum(replicates, 1 - replicates) if orient else replicates
 

@@ -1,7 +1,7 @@
 """Smooth ROC curves."""
 
 import math
-from typing import Any, Literal, Unpack
+from typing import Any, Literal
 
 import numpy as np
 
@@ -9,12 +9,16 @@ from fastroc._engine.blocks import sort_markers, start_threads
 from fastroc._input.options import (
     Confidence,
     Data,
+    Direction,
+    Labels,
+    NanPolicy,
     Options,
     Seed,
     choice,
     generator,
     number,
     resamples,
+    shared_options,
 )
 from fastroc._input.statistic import Range, Scale, read_area
 from fastroc._input.study import read_marker
@@ -94,7 +98,16 @@ def smooth(
     n_resamples: int = 500,
     confidence_level: float = 0.95,
     rng: Seed = None,
-    **options: Unpack[Options],
+    pos_label: Labels = None,
+    neg_label: Labels = None,
+    direction: Direction = "higher",
+    nan_policy: NanPolicy = "raise",
+    frequency: Data = None,
+    sample_weight: Data = None,
+    cluster: Data = None,
+    layer: str | None = None,
+    workers: int | None = None,
+    progress: bool | None = None,
 ) -> Smooth:
     """Fit a smooth ROC curve to one marker.
 
@@ -102,6 +115,7 @@ def smooth(
     "normal" takes the scores or their `transform` to be. "kernel" and "hull" assume no form, and
     use `n_resamples` and `rng` for the limits of their cut-off.
     """
+    options = shared_options(locals())
     _check_model(model, transform, bandwidth, options)
     width = None if bandwidth is None else number("bandwidth", bandwidth, 1e-300, 1e300)
     area = read_area(fpr_range, tpr_range, scale)
