@@ -1,222 +1,303 @@
-"""Measure the coverage of default intervals and the size of default tests.
+"""Measure the coverage and width of default intervals, and the size and power of default tests.
 
-Run as `python -m benchmarks.coverage [most samples for a setting] [text to select rows]`.
+Run as `python -m benchmarks.coverage [most samples for a setting] [pattern to select rows]`.
 """
 
 import itertools
+import re
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 
 import numpy as np
 
 import fastroc
-from benchmarks.populations import SHAPES, correlated, outcomes, population
+from benchmarks.populations import SHAPES, population
+from benchmarks.settings import CLUSTERED, INDEPENDENT, WEIGHTED
 
-AUCS = 0.5, 0.75, 0.9, 0.99
-SIZES = (10, 10), (10, 200), (50, 50), (200, 30), (1000, 1000)
 FPR, TPR = {"fpr_range": (0, 0.2)}, {"tpr_range": (0.9, 1)}
 POINT = {"statistic": "sensitivity", "at": 0.9}
+MOST_SIZE, BATCH = 0.075, 200
+BINORMAL = [each for each in INDEPENDENT if each.shape in SHAPES[:3]]
 
 
-@dataclass
-class Setting:
-    shape: str
-    auc: float
-    m: int
-    n: int
-    rng: np.random.Generator
-
-    def __post_init__(self):
-        self.y, self.truth = outcomes(self.m, self.n), population(self.shape, self.auc)
-        self.rival = population(self.shape, self.auc - 0.05 if self.auc > 0.5 else 0.55)
-        self.resampling = {"n_resamples": 1024, "rng": self.rng}
-
-    def one(self):
-        return self.y, self.truth.scores(self.y, self.rng.standard_normal(len(self.y)))
-
-    def alike(self, count):
-        return self.y, self.truth.scores(self.y, correlated(self.rng, len(self.y), count))
-
-    def beside(self, other):
-        first, second = correlated(self.rng, len(self.y), 2).T
-        return self.y, np.c_[self.truth.scores(self.y, first), other.scores(self.y, second)]
-
-    def reshaped(self):
-        """A population with the same AUC and another curve."""
-        return population(SHAPES[SHAPES.index(self.shape) - 1], self.auc)
-
-    def designed(self, kind):
-        """A sample whose subjects give 1 to 4 alike rows each, or have unequal weights."""
-        if kind == "sample_weight":
-            return *self.one(), {kind: self.rng.lognormal(0, 0.6, len(self.y))}
-        subject = np.repeat(np.arange(len(self.y)), self.rng.integers(1, 5, len(self.y)))
-        shared, own = self.rng.standard_normal(len(self.y)), self.rng.standard_normal(len(subject))
-        y = self.y[subject]
-        return y, self.truth.scores(y, (shared[subject] + own) / 2**0.5), {kind: subject}
+def call(function, s, rng, *populations, **options):
+    if function not in (fastroc.auc_ci, fastroc.evaluate):
+        options = {"n_resamples": 512, "rng": rng} | options
+    return function(s.y, s.draw(rng, *populations or [s.truth]), **s.design(rng), **options)
 
 
-def holds(result, truth):
-    """Whether an interval holds the truth, or NaN if there is no interval."""
-    low, high = np.ravel(result.low), np.ravel(result.high)
-    return np.nan if np.isnan(low).any() else ((low - 1e-9 <= truth) & (truth <= high + 1e-9)).all()
+def limits(result, truth, name="estimate", prefix=""):
+    fields = name, prefix + "low", prefix + "high"
+    return *(np.ravel(getattr(result, field))[0] for field in fields), truth
 
 
-def rejects(result):
-    return result.pvalue < 0.05
+def one(function, truth, **options):
+    return lambda s, rng: limits(call(function, s, rng, **options), truth(s.truth))
 
 
-def in_band(s):
-    result = fastroc.band(*s.one())
-    return holds(result, s.truth.tpr(result.fpr))
-
-
-def designed(kind, call, **options):
-    def trial(s):
-        y, x, design = s.designed(kind)
-        extra = s.resampling if call is fastroc.bootstrap else {}
-        result = call(y, x, **design, **options, **extra)
-        return holds(result, s.truth.area(*options.get("fpr_range", ())))
+def paired(truth, **options):
+    def trial(s, rng):
+        pairs = call(fastroc.compare, s, rng, s.truth, s.rival, **options).pairs
+        return limits(pairs, truth(s.truth) - truth(s.rival), "difference")
 
     return trial
 
 
-def designed_test(kind):
-    def trial(s):
-        y, x, design = s.designed(kind)
-        return rejects(fastroc.auc_ci(y, x, **design)) if s.auc == 0.5 else np.nan
+def apart(s, rng, other, **options):
+    samples = [(s.y, s.draw(rng, each)) for each in (s.truth, other)]
+    return fastroc.compare_independent(samples, **{"n_resamples": 512, "rng": rng} | options)
+
+
+def simultaneous(s, rng):
+    band = call(fastroc.band, s, rng)
+    truth = s.truth.tpr(band.fpr)
+    return np.nan, (band.low - truth).max(), (band.high - truth).min(), 0
+
+
+def pointwise(s, rng):
+    rate = (0.05, 0.2, 0.5)[(s.m + len(s.shape) + int(20 * s.auc)) % 3]
+    return limits(
+        call(fastroc.band, s, rng, simultaneous=False, fpr=rate), s.truth.tpr(rate), "tpr"
+    )
+
+
+def measure(name, **options):
+    def trial(s, rng):
+        se, share = s.truth.tpr(0.2), options.get("prevalence", s.y.mean())
+        ppv = share * se / (share * se + (1 - share) * 0.2)
+        truth = {"sensitivity": se, "ppv": ppv, "youden": se - 0.2}[name]
+        table = call(fastroc.evaluate, s, rng, threshold=s.truth.threshold(0.2), **options)
+        return limits(getattr(table, name), truth)
 
     return trial
 
 
-def difference(truth, **options):
-    def trial(s):
-        result = fastroc.compare(*s.beside(s.rival), **options, **s.resampling)
-        return holds(result.pairs, truth(s.truth) - truth(s.rival))
+def threshold(function, truth, **options):
+    def trial(s, rng):
+        return limits(call(function, s, rng, **options), truth(s.truth), "threshold", "threshold_")
 
     return trial
 
 
-def non_inferior(s):
-    y, X = s.beside(s.rival)
-    worse_first = X[:, ::-1] if s.auc > 0.5 else X
-    return rejects(fastroc.compare(y, worse_first, margin=0.05, alternative="greater"))
+def smooth_auc(s, rng):
+    return limits(call(fastroc.smooth, s, rng), s.auc, "auc")
 
 
-def same_distribution(s):
-    y, x = s.one()
-    return rejects(fastroc.auc_ci(y, s.rng.permutation(x)))
+def area(population):
+    return population.area()
 
 
-def apart(s, other):
-    return [s.one(), (s.y[::-1], other.scores(s.y[::-1], s.rng.standard_normal(len(s.y))))]
+def partial(population):
+    return population.area(0, 0.2)
 
 
-def by_permutation(call, draw):
-    return lambda s: rejects(call(*draw(s), method="venkatraman", n_resamples=100, rng=s.rng))
+def point(population):
+    return population.tpr(0.1)
 
 
+def youden(population):
+    return population.youden_threshold()
+
+
+def with_designs(name, trial, settings=INDEPENDENT, keep=lambda setting: True):
+    designs = {"": settings, ", weights": WEIGHTED, ", clusters": CLUSTERED}
+    return {name + each: (trial, list(filter(keep, own))) for each, own in designs.items()}
+
+
+def is_binormal(setting):
+    return setting.shape in SHAPES[:3]
+
+
+def has_cutoff(setting):
+    return is_binormal(setting) and 0.5 < setting.auc < 0.99
+
+
+# A trial gives (estimate, low, high, truth).
 INTERVALS = {
-    'AUC, `ci_method="wald"` (not a default)': lambda s: holds(
-        fastroc.auc_ci(*s.one(), ci_method="wald"), s.auc
+    'AUC, `ci_method="wald"` (not a default)': (
+        one(fastroc.auc_ci, area, ci_method="wald"),
+        INDEPENDENT,
     ),
-    "AUC": lambda s: holds(fastroc.auc_ci(*s.one()), s.auc),
-    "AUC, clusters": designed("cluster", fastroc.auc_ci),
-    "AUC, sampling weights": designed("sample_weight", fastroc.auc_ci),
-    "Bootstrap AUC": lambda s: holds(fastroc.bootstrap(*s.one(), **s.resampling), s.auc),
-    "Bootstrap AUC, clusters": designed("cluster", fastroc.bootstrap),
-    "Bootstrap AUC, sampling weights": designed("sample_weight", fastroc.bootstrap),
-    "Partial area, FPR 0 to 0.2": lambda s: holds(
-        fastroc.bootstrap(*s.one(), **FPR, **s.resampling), s.truth.area(0, 0.2)
+    **with_designs("AUC", one(fastroc.auc_ci, area)),
+    **with_designs("Bootstrap AUC", one(fastroc.bootstrap, area)),
+    **with_designs("Partial area, FPR 0 to 0.2", one(fastroc.bootstrap, partial, **FPR)),
+    "Partial area, TPR 0.9 to 1": (
+        one(fastroc.bootstrap, lambda p: p.area_over_sensitivity(0.9), **TPR),
+        INDEPENDENT,
     ),
-    "Partial area, TPR 0.9 to 1": lambda s: holds(
-        fastroc.bootstrap(*s.one(), **TPR, **s.resampling), s.truth.area_over_sensitivity(0.9)
+    **with_designs("Sensitivity at specificity 0.9", one(fastroc.bootstrap, point, **POINT)),
+    **with_designs(
+        "Its threshold",
+        threshold(fastroc.bootstrap, lambda p: p.threshold(0.1), **POINT),
+        keep=has_cutoff,
     ),
-    "Sensitivity at specificity 0.9": lambda s: holds(
-        fastroc.bootstrap(*s.one(), **POINT, **s.resampling), s.truth.tpr(0.1)
-    ),
-    "Specificity at sensitivity 0.8": lambda s: holds(
-        fastroc.bootstrap(*s.one(), "specificity", at=0.8, **s.resampling), s.truth.specificity(0.8)
-    ),
-    "Simultaneous band": in_band,
-    "Paired difference of AUCs": difference(lambda p: p.area()),
-    "Paired difference of partial areas": difference(lambda p: p.area(0, 0.2), **FPR),
-    "Paired difference of sensitivities": difference(lambda p: p.tpr(0.1), **POINT),
-    "Independent difference of AUCs": lambda s: holds(
-        fastroc.compare_independent(apart(s, s.rival)).pairs, s.auc - s.rival.area()
+    "Pointwise band": (pointwise, INDEPENDENT),
+    **with_designs("Simultaneous band", simultaneous),
+    **with_designs("`evaluate`, sensitivity", measure("sensitivity"), keep=is_binormal),
+    **with_designs("`evaluate`, PPV", measure("ppv"), keep=is_binormal),
+    "`evaluate`, PPV at a prevalence": (measure("ppv", prevalence=0.1), BINORMAL),
+    "`evaluate`, Youden's index": (measure("youden"), BINORMAL),
+    **with_designs("`cutoff`, threshold", threshold(fastroc.cutoff, youden), keep=has_cutoff),
+    **with_designs("`smooth`, AUC", smooth_auc, keep=is_binormal),
+    **with_designs("`smooth`, threshold", threshold(fastroc.smooth, youden), keep=has_cutoff),
+    **with_designs("Paired AUCs", paired(area)),
+    **with_designs("Paired partial areas", paired(partial, **FPR)),
+    "Paired sensitivities": (paired(point, **POINT), INDEPENDENT),
+    "Independent AUCs": (
+        lambda s, rng: limits(apart(s, rng, s.rival).pairs, s.auc - s.rival.area(), "difference"),
+        INDEPENDENT,
     ),
 }
+
+
+def discriminates(s, rng, is_null):
+    return call(fastroc.auc_ci, s, rng, population(s.shape, 0.5) if is_null else s.truth)
+
+
+def differ(count=2, **options):
+    def trial(s, rng, is_null):
+        others = [s.truth] * (count - 1)
+        return call(fastroc.compare, s, rng, *others, s.truth if is_null else s.rival, **options)
+
+    return trial
+
+
+def cross(s, rng, is_null):
+    other = population(SHAPES[SHAPES.index(s.shape) - 1], s.auc if is_null else s.rival.area())
+    return call(fastroc.compare, s, rng, s.truth, other)
+
+
+def non_inferior(s, rng, is_null):
+    pair = sorted([s.truth, s.rival if is_null else s.truth], key=area)
+    return call(fastroc.compare, s, rng, *pair, margin=0.1, alternative="greater")
+
+
+def differ_apart(**options):
+    return lambda s, rng, is_null: apart(s, rng, s.truth if is_null else s.rival, **options)
+
+
+PERMUTED = {"method": "venkatraman", "n_resamples": 100}
+# Each permutation test of tied scores breaks the ties a hundred times.
+UNTIED = [each for each in INDEPENDENT if each.shape in SHAPES[:2] and each.m < 400]
+# A trial gives a result with a p-value, under the null or else under an alternative.
 TESTS = {
-    "No discrimination": same_distribution,
-    "No discrimination, clusters": designed_test("cluster"),
-    "No discrimination, sampling weights": designed_test("sample_weight"),
-    'Paired AUCs, `method="delong"` (not a default)': lambda s: rejects(
-        fastroc.compare(*s.alike(2), method="delong")
-    ),
-    "Paired AUCs": lambda s: rejects(fastroc.compare(*s.alike(2))),
-    "Paired AUCs, curves that cross": lambda s: rejects(fastroc.compare(*s.beside(s.reshaped()))),
-    "Non-inferiority, margin 0.05": non_inferior,
-    "Joint, 3 markers": lambda s: rejects(fastroc.compare(*s.alike(3))),
-    "Joint, 10 markers": lambda s: rejects(fastroc.compare(*s.alike(10))),
-    "Joint, 30 markers": lambda s: rejects(fastroc.compare(*s.alike(30))),
-    "Paired partial areas": lambda s: rejects(fastroc.compare(*s.alike(2), **FPR, **s.resampling)),
-    "Joint, 5 partial areas": lambda s: rejects(
-        fastroc.compare(*s.alike(5), **FPR, **s.resampling)
-    ),
-    "Paired sensitivities": lambda s: rejects(
-        fastroc.compare(*s.alike(2), **POINT, **s.resampling)
-    ),
-    "Independent AUCs": lambda s: rejects(fastroc.compare_independent(apart(s, s.truth))),
-    "Independent partial areas": lambda s: rejects(
-        fastroc.compare_independent(apart(s, s.truth), **FPR, **s.resampling)
-    ),
-    "Venkatraman, paired": by_permutation(fastroc.compare, lambda s: s.alike(2)),
-    "Venkatraman, independent": by_permutation(
-        fastroc.compare_independent, lambda s: [apart(s, s.truth)]
-    ),
+    **with_designs("No discrimination", discriminates, keep=lambda s: s.auc == 0.75),
+    'Paired AUCs, `method="delong"` (not a default)': (differ(method="delong"), INDEPENDENT),
+    **with_designs("Paired AUCs", differ()),
+    "Paired AUCs, curves that cross": (cross, INDEPENDENT),
+    "Non-inferiority": (non_inferior, INDEPENDENT),
+    "Joint, 3 AUCs": (differ(3), INDEPENDENT),
+    "Joint, 3 AUCs, clusters": (differ(3), CLUSTERED),
+    "Joint, 10 AUCs": (differ(10), INDEPENDENT),
+    **with_designs("Paired partial areas", differ(**FPR)),
+    "Joint, 5 partial areas": (differ(5, **FPR), INDEPENDENT),
+    "Paired sensitivities": (differ(**POINT), INDEPENDENT),
+    "Independent AUCs": (differ_apart(), INDEPENDENT),
+    "Independent partial areas": (differ_apart(**FPR), INDEPENDENT),
+    "Venkatraman, paired": (differ(**PERMUTED), UNTIED),
+    "Venkatraman, independent": (differ_apart(**PERMUTED), UNTIED),
 }
-SETTINGS = [(shape, auc, *size) for shape, auc, size in itertools.product(SHAPES, AUCS, SIZES)]
 
 
-def rate(name, index, most):
-    """Settings get 250 samples, and up to `most` while they might miss their limit."""
-    setting = Setting(*SETTINGS[index], np.random.default_rng(index))
-    trial, limit = (INTERVALS[name], 0.08) if name in INTERVALS else (TESTS[name], 0.07)
-    results = np.empty(0)
-    while len(results) < most:
-        results = np.append(results, [trial(setting) for _ in range(250)])
-        if np.isnan(results).all():
-            return np.nan
-        errors = 1 - np.nanmean(results) if name in INTERVALS else np.nanmean(results)
-        if not -1.3 < (errors - limit) / (limit * (1 - limit) / len(results)) ** 0.5 < 4:
-            break
-    return np.nanmean(results)
+def is_close(rate, limit, count):
+    """Whether more samples could move an error rate across its limit."""
+    return -1.5 < (rate - limit) / (limit * (1 - limit) / count) ** 0.5 < 3
 
 
-def main(samples=4000, selection=""):
-    with ProcessPoolExecutor() as pool:
-        for rows, heading in (
-            (INTERVALS, "Interval | Mean | Worst | Under 0.92"),
-            (TESTS, "Test | Mean | Worst | Over 0.07"),
+def interval_rates(name, index, most):
+    """A setting's coverage, and its relative width where that has a target and a meaning."""
+    (trial, settings), rng, rows = INTERVALS[name], np.random.default_rng(index), np.empty((0, 4))
+    s = settings[index]
+    while len(rows) < most:
+        rows = np.r_[rows, [trial(s, rng) for _ in range(BATCH)]]
+        estimate, low, high, truth = rows[~np.isnan(rows[:, 1:]).any(axis=1)].T
+        if len(truth) < len(rows) / 2:
+            return np.nan, np.nan
+        coverage, width = np.mean((low - 1e-9 <= truth) & (truth <= high + 1e-9)), np.nan
+        # An estimate that is mostly 0 or 1 has no spread to compare a width with.
+        if (
+            s.widest
+            and np.unique(estimate, return_counts=True)[1].max() < 0.3 * len(estimate)
+            and np.isfinite(estimate).all()
         ):
-            print(f"\n| {heading} | Worst setting |\n|---|---|---|---|---|")
-            for name in (
-                name for name in rows if any(text in name for text in selection.split("|"))
-            ):
-                arguments = (
-                    itertools.repeat(name),
-                    range(len(SETTINGS)),
-                    itertools.repeat(int(samples)),
-                )
-                rates = np.array(list(pool.map(rate, *arguments)))
-                worst = np.nanargmin(rates) if rows is INTERVALS else np.nanargmax(rates)
-                misses = np.sum(rates < 0.92 if rows is INTERVALS else rates > 0.07)
-                where = "{}, AUC {}, {} + {}".format(*SETTINGS[worst])
-                count = np.sum(~np.isnan(rates))
-                print(
-                    f"| {name} | {np.nanmean(rates):.3f} | {rates[worst]:.3f} "
-                    f"| {misses} of {count} | {where} |"
-                )
+            width = np.median(high - low) / np.diff(np.quantile(estimate, [0.025, 0.975]))[0]
+        is_wide = abs(width / (s.widest or 1) - 1) < 1.5 / len(rows) ** 0.5 and len(rows) < most / 2
+        if not is_wide and not is_close(1 - coverage, 1 - s.least_coverage, len(rows)):
+            break
+    return coverage, width
+
+
+def test_rates(name, index, most):
+    """A setting's size and, for large ones at an AUC of 0.75, its power."""
+    (trial, settings), rng, rejected = TESTS[name], np.random.default_rng(index), []
+    s = settings[index]
+    while not rejected or (
+        len(rejected) < most and is_close(np.mean(rejected), MOST_SIZE, len(rejected))
+    ):
+        rejected += [trial(s, rng, True).pvalue < 0.05 for _ in range(BATCH)]
+    if not (s.is_large and s.auc == 0.75):
+        return np.mean(rejected), np.nan
+    return np.mean(rejected), np.mean([trial(s, rng, False).pvalue < 0.05 for _ in range(BATCH)])
+
+
+def share(count, total):
+    return f"{np.sum(count)} of {np.sum(total)}" if np.sum(total) else ""
+
+
+def interval_cells(settings, coverage, width):
+    least, widest = np.array([(s.least_coverage, s.widest or np.nan) for s in settings]).T
+    has_width = ~np.isnan(width)
+    return (
+        f"{np.nanmean(coverage):.3f}",
+        f"{np.nanmin(coverage):.3f}",
+        share(coverage < least, ~np.isnan(coverage)),
+        f"{np.nanmedian(width):.2f}" if has_width.any() else "",
+        share(width > widest, has_width),
+        f"{settings[np.nanargmin(coverage)]}; {has_width.any() and settings[np.nanargmax(width / widest)]}",
+    )
+
+
+def test_cells(settings, size, power):
+    large = [s.is_large for s in settings]
+    cells = size[large].mean(), size.max()
+    over = share(size > MOST_SIZE, size >= 0)
+    return (
+        *(f"{cell:.3f}" for cell in cells),
+        over,
+        f"{np.nanmean(power):.2f}",
+        settings[size.argmax()],
+    )
+
+
+TABLES = [
+    (
+        INTERVALS,
+        interval_rates,
+        interval_cells,
+        "Interval | Coverage | Worst | Under target | Width | Over target | Worst settings",
+    ),
+    (TESTS, test_rates, test_cells, "Test | Size | Worst | Over target | Power | Worst setting"),
+]
+
+
+def main(samples=3000, pattern=""):
+    with ProcessPoolExecutor() as pool:
+        for rows, rates, cells, heading in TABLES:
+            print(f"\n| {heading} |\n{'|---' * (heading.count('|') + 1)}|")
+            for name, (_, settings) in rows.items():
+                if re.search(pattern, f"{heading.split()[0]} {name}"):
+                    arguments = (
+                        itertools.repeat(name),
+                        range(len(settings)),
+                        itertools.repeat(int(samples)),
+                    )
+                    measured = np.array(list(pool.map(rates, *arguments))).T
+                    print(
+                        "|",
+                        " | ".join(map(str, [name, *cells(settings, *measured)])),
+                        "|",
+                        flush=True,
+                    )
 
 
 if __name__ == "__main__":

@@ -50,6 +50,14 @@ class Population:
         fpr = low + (high - low) * _GRID
         return np.trapezoid(self.tpr(fpr), fpr)
 
+    def threshold(self, fpr):
+        """Of a binormal population."""
+        return -special.ndtri(fpr)
+
+    @functools.cache  # noqa: B019
+    def youden_threshold(self):
+        return self.threshold(_GRID[(self.tpr(_GRID) - _GRID).argmax()])
+
     def _specificity(self, sensitivity):
         return 1 - np.interp(sensitivity, self.tpr(_GRID), _GRID)
 

@@ -10,8 +10,8 @@ from ._stats.bootstrap import Bootstrap, bootstrap
 from ._stats.comparing.compare import compare
 from ._stats.comparing.compare_independent import compare_independent
 from ._stats.comparing.comparison import Comparison, Pairs
-from ._stats.comparing.contrasts import Joint
 from ._stats.comparing.delong import Delong, delong
+from ._stats.comparing.differences import Joint
 from ._stats.cutoffs.cutoff import Cutoff, cutoff
 from ._stats.cutoffs.evaluate import Estimate, Evaluation, evaluate
 from ._stats.cutoffs.rule import CutoffOptions

@@ -127,3 +127,20 @@ def bootstrap_variance(y, x):
     return (scores.var() + (n - 1) * scores.mean(1).var() + (m - 1) * scores.mean(0).var()) / (
         m * n
     )
+
+
+def cluster_df(g, h):
+    """Bell and McCaffrey's degrees of freedom, for clusters' shares of cases and of controls."""
+    S = sum(
+        M @ M.T for M in ((np.diag(s) - np.outer(s, s)) / np.sqrt(1 - s)[:, None] for s in (g, h))
+    )
+    return np.trace(S) ** 2 / np.sum(S**2)
+
+
+def corrected_influences(y, x, weights, cluster):
+    """Each cluster's influence on the AUC with Bell and McCaffrey's correction, and the df."""
+    member = cluster == np.unique(cluster)[:, None]
+    u, v = weights[y] / weights[y].sum(), weights[~y] / weights[~y].sum()
+    scores, g, h = pair_scores(y, x) - auc(y, x, weights), member[:, y] @ u, member[:, ~y] @ v
+    a, b = member[:, y] @ (u * (scores @ v)), member[:, ~y] @ (v * (u @ scores))
+    return a / np.sqrt(1 - g) + b / np.sqrt(1 - h), cluster_df(g, h)

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from .sorted_block import SortedBlock
 from .threads import Threads
 
 Result = TypeVar("Result")
-Widths = tuple[int, int]
 
 # Scores in a block.
 _BLOCK_SIZE = 2**17
@@ -27,12 +26,33 @@ MAX_WIDTH = 4096
 _BYTES_PER_SCORE = 64
 
 
+class Limits(NamedTuple):
+    """The least and most markers in a block, and a task's further bytes: fixed, and for a score."""
+
+    least: int = 1
+    most: int = MAX_WIDTH
+    memory: int = 0
+    bytes_per_score: int = 0
+
+    def __and__(self, other: "Limits") -> "Limits":
+        widths = max(self.least, other.least), min(self.most, other.most)
+        return Limits(
+            *widths, self.memory + other.memory, self.bytes_per_score + other.bytes_per_score
+        )
+
+
+NO_LIMITS = Limits()
+
+
 def start_threads(study: Study) -> Threads:
     return Threads(study.workers, study.progress)
 
 
-def sort_markers(study: Study, threads: Threads, markers: slice | None = None) -> SortedBlock:
+def sort_markers(
+    study: Study, threads: Threads | None = None, markers: slice | None = None
+) -> SortedBlock:
     """Some markers as one block, and by default all."""
+    threads = threads or start_threads(study)
     markers = markers or slice(0, len(study.markers))
     scores = study.markers.read(markers.start, markers.stop)
     return SortedBlock(study, markers, scores, study.signs[markers], threads)
@@ -42,14 +62,14 @@ def each_block(
     study: Study,
     threads: Threads,
     task: Callable[[SortedBlock], Result],
-    widths: Widths = (1, MAX_WIDTH),
+    limits: Limits = NO_LIMITS,
 ) -> Iterator[Result]:
-    """The task's result for each block, in order. `widths` bounds a block's markers."""
+    """The task's result for each block, in order."""
     if study.markers.load is not None:
-        return _each_slab(study, study.markers.load, threads, task, widths)
-    edges, size = _cut_blocks(study.markers, threads, widths)
+        return _each_slab(study, study.markers.load, threads, task, limits)
+    edges, size = _cut_blocks(study.markers, threads, limits)
     blocks = list(itertools.starmap(slice, itertools.pairwise(edges)))
-    memory = size * _BYTES_PER_SCORE
+    memory = size * (_BYTES_PER_SCORE + limits.bytes_per_score) + limits.memory
     return threads.stream(lambda some: task(sort_markers(study, threads, some)), blocks, memory)
 
 
@@ -58,7 +78,7 @@ def _each_slab(
     load: Callable[[int, int], Markers],
     threads: Threads,
     task: Callable[[SortedBlock], Result],
-    widths: Widths,
+    limits: Limits,
 ) -> Iterator[Result]:
     """Bring each slab into memory, here or on a Dask worker, and work through its blocks there."""
     markers = study.markers
@@ -71,12 +91,14 @@ def _each_slab(
             return task(block)
 
         own = replace(bare, markers=slab, signs=bare.signs[start : start + len(slab)])
-        return list(each_block(own, threads, placed, widths))
+        return list(each_block(own, threads, placed, limits))
 
     if markers.dask_array is None:
         slabs = list(itertools.pairwise(markers.slabs))
         results = threads.stream(
-            lambda slab: run_slab(load(*slab), slab[0], threads), slabs, 4 * markers.slab_bytes
+            lambda slab: run_slab(load(*slab), slab[0], threads),
+            slabs,
+            4 * markers.slab_bytes + limits.memory,
         )
     else:
 
@@ -94,12 +116,12 @@ def _each_slab(
     study.found_missing()
 
 
-def _cut_blocks(markers: Markers, threads: Threads, widths: Widths) -> tuple[list[int], int]:
+def _cut_blocks(markers: Markers, threads: Threads, limits: Limits) -> tuple[list[int], int]:
     """The edges of the blocks, and about how many scores each holds."""
-    n_rows, (least, most) = markers.n_rows, widths
+    n_rows, (least, most) = markers.n_rows, limits[:2]
     if markers.entries is not None:
         size = max(2 * _BLOCK_SIZE, least * n_rows * (least > 1))
-        return markers.cut(size, max(1, min(most, 32 * _BLOCK_SIZE // n_rows))), size
+        return markers.cut(size, max(1, most)), size
     width = _BLOCK_SIZE // n_rows
     if width < 8 and len(markers) > 1:
         # Row-major input is read a cache line at a time, so take the markers that share one,
@@ -138,12 +160,12 @@ def gather_fields(
     study: Study,
     threads: Threads,
     task: Callable[[SortedBlock], dict[str, Array]],
-    widths: Widths = (1, MAX_WIDTH),
+    limits: Limits = NO_LIMITS,
 ) -> Columns:
     """Join the arrays that a task gives for each block."""
     columns = Columns(len(study.markers))
     for markers, values in each_block(
-        study, threads, lambda block: (block.markers, task(block)), widths
+        study, threads, lambda block: (block.markers, task(block)), limits
     ):
         columns.fill(markers, values)
     return columns

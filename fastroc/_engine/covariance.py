@@ -1,4 +1,4 @@
-"""Variances and covariances from rows of deviations, a stratum of columns at a time."""
+"""Variances and covariances from rows of influences, a part of the columns at a time."""
 
 import numpy as np
 
@@ -13,48 +13,40 @@ _FEW_ROWS = 16
 _PRODUCTS_AT_ONCE = 2**34
 
 
-def products(values: Array, strata: tuple[slice, ...], threads: Threads) -> Array:
-    """Strata × rows × rows sums of products, which for deviations are the parts of a covariance."""
+def products(values: Array, parts: tuple[slice, ...], threads: Threads) -> Array:
+    """Parts × rows × rows sums of products, which for influences add up to a covariance."""
     if len(values) > _FEW_ROWS:
         return threads.run(
-            lambda: _with_blas(values, strata, threads), len(strata) * len(values) ** 2
+            lambda: _with_blas(values, parts, threads), len(parts) * len(values) ** 2
         )
 
     def multiply(piece: tuple[int, slice]) -> Array:
-        (stratum, columns), out = piece, np.zeros((len(strata), len(values), len(values)))
-        add_products(values, columns.start, columns.stop, out[stratum])
+        (part, columns), out = piece, np.zeros((len(parts), len(values), len(values)))
+        add_products(values, columns.start, columns.stop, out[part])
         return out
 
     each = threads.map if values.size > 8 * LONG else map
-    return np.asarray(sum(each(multiply, _pieces(strata, LONG))))
+    return np.asarray(sum(each(multiply, _pieces(parts, LONG))))
 
 
-def _with_blas(values: Array, strata: tuple[slice, ...], threads: Threads) -> Array:
+def _with_blas(values: Array, parts: tuple[slice, ...], threads: Threads) -> Array:
     out = np.empty((len(values), len(values)))
-    sums = np.zeros((len(strata), *out.shape))
-    for stratum, columns in threads.counted(_pieces(strata, _PRODUCTS_AT_ONCE // out.size + 1)):
-        sums[stratum] += np.matmul(values[:, columns], values[:, columns].T, out=out)
+    sums = np.zeros((len(parts), *out.shape))
+    for part, columns in threads.counted(_pieces(parts, _PRODUCTS_AT_ONCE // out.size + 1)):
+        sums[part] += np.matmul(values[:, columns], values[:, columns].T, out=out)
     return sums
 
 
-def _pieces(strata: tuple[slice, ...], step: int) -> list[tuple[int, slice]]:
+def _pieces(parts: tuple[slice, ...], step: int) -> list[tuple[int, slice]]:
     return [
-        (stratum, slice(start, min(start + step, part.stop)))
-        for stratum, part in enumerate(strata)
+        (index, slice(start, min(start + step, part.stop)))
+        for index, part in enumerate(parts)
         for start in range(part.start, part.stop, step)
     ]
 
 
-def sum_squares(values: Array, strata: tuple[slice, ...]) -> Array:
-    sums = np.zeros((len(strata), len(values)))
-    for part, out in zip(strata, sums, strict=True):
+def sum_squares(values: Array, parts: tuple[slice, ...]) -> Array:
+    sums = np.zeros((len(parts), len(values)))
+    for part, out in zip(parts, sums, strict=True):
         add_squares(values, part.start, part.stop, out)
     return sums.T.copy()
-
-
-def satterthwaite(variances: Array, df: Array) -> Array:
-    """The degrees of freedom of sums of variances. Where all are zero, the fewest."""
-    with np.errstate(invalid="ignore", divide="ignore"):
-        shares = variances / variances.sum(axis=-1, keepdims=True)
-        combined = 1 / (shares**2 / df).sum(axis=-1)
-    return np.asarray(np.where(variances.sum(axis=-1) == 0, df.min(axis=-1), combined))

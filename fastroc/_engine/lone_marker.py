@@ -13,6 +13,7 @@ from fastroc._kernels.ranking import CASE, OPENS_TIE
 from fastroc._kernels.tie_groups import list_subjects
 
 from .curves import turning_points
+from .designs import Design
 from .ranking import Ranking
 from .samplers import SUBJECTS_PER_BINOMIAL, Sampler, worth_listing
 from .sorted_block import SortedBlock
@@ -30,11 +31,11 @@ class LoneMarker(NamedTuple):
 
 
 def sample_one_marker(
-    block: SortedBlock, statistic: Statistic | None, stratified: bool
+    block: SortedBlock, design: Design, statistic: Statistic | None, stratified: bool = True
 ) -> LoneMarker:
     """Without a `statistic`, every point of the curve is kept."""
     if block.cohort.has_design:
-        return LoneMarker(Sampler.of(block.cohort, stratified), block.ranking)
+        return LoneMarker(design.sampler(stratified), block.ranking)
     tp, fp = block.curves[0]
     if statistic and statistic.is_area:
         turns = turning_points(tp, fp)

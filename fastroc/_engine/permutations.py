@@ -8,7 +8,7 @@ from fastroc._kernels import permutations as kernels
 from fastroc._kernels.jit import Array
 from fastroc._kernels.lanes import LANES
 
-from .deviations import cluster_units
+from .blocks import Limits
 from .sorted_block import SortedBlock
 from .threads import Threads
 
@@ -30,7 +30,7 @@ class Permutations:
                 "rows cannot be exchanged; use adjust='holm', or repeat each row by its frequency"
             )
         if cohort.cluster is not None:
-            self._unit_of_slot, strata = cluster_units(cohort)
+            self._unit_of_slot, strata = cohort.clusters_by_kind
             self._n_cases, self._n_units = int(strata[1]), int(strata[3])
             if strata[1] < strata[2]:
                 raise ValueError(
@@ -44,6 +44,15 @@ class Permutations:
         threads.map(
             lambda some: kernels.draw_labels(self._n_cases, seeds[some], self._tiles[some]),
             self._batches(LANES * self._n_cases),
+        )
+
+    @property
+    def limits(self) -> Limits:
+        """Clusters' rank sums are dense, however sparse the markers."""
+        return (
+            Limits()
+            if self._unit_of_slot is None
+            else Limits(most=max(1, _TASK_SIZE // self._n_units))
         )
 
     def _batches(self, cost: int) -> list[slice]:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ from fastroc._input.cohort import Cohort
 from fastroc._input.scores import SparseColumns
 from fastroc._kernels import ranking as kernels
 from fastroc._kernels.arrays import take
+from fastroc._kernels.contrast import restrict
+from fastroc._kernels.design_sums import Ranked, sum_present
 from fastroc._kernels.gather import gather_sparse
 from fastroc._kernels.jit import Array
 from fastroc._kernels.tie_groups import trace_curves
@@ -42,12 +44,37 @@ class Ranking:
     def has_missing(self) -> bool:
         return bool((self.bounds[:, 2] < self.bounds[:, 3]).any())
 
-    def missing(self) -> tuple[Array, Array]:
-        """The marker and the slot of each missing score."""
-        counts = self.bounds[:, 3] - self.bounds[:, 2]
-        markers = np.repeat(np.arange(len(self)), counts)
-        positions = np.arange(len(markers)) + (self.bounds[:, 3] - np.cumsum(counts))[markers]
-        return markers, self.slots[positions]
+    @property
+    def arrays(self) -> Ranked:
+        return self.slots, self.marks, self.bounds
+
+    def of(self, markers: slice | Array) -> "Ranking":
+        return replace(self, bounds=self.bounds[markers])
+
+    def sum_present(self, codes: Array, size: int, by_slot: Array | None) -> Array:
+        """Markers × codes sums, of ones by default, over the slots that have a score."""
+        out = np.zeros((len(self), size))
+        sum_present(self.arrays, codes, by_slot, np.zeros(len(codes), bool), out)
+        return out
+
+    def restricted(
+        self, new_slots: Array, cohort: Cohort, reverse: Array, threads: Threads
+    ) -> "Ranking":
+        """The ranking of a cohort drawn from this one's, with some markers turned round."""
+        shape, bounds = self.slots.shape, np.empty_like(self.bounds)
+        slots = threads.buffer("own slots", shape, np.uint32)
+        marks = threads.buffer("own marks", shape, np.uint8)
+        sources = threads.buffer("sources", shape, np.intp)
+        sizes = cohort.case_slots, len(cohort)
+        restrict(self.arrays, new_slots, *sizes, reverse, (slots, marks, bounds), sources)
+
+        def key_at(positions: Array) -> Array:
+            keys = self.key_at(
+                np.where(positions < 0, -1, sources[positions] if len(sources) else -1)
+            )
+            return np.where(reverse[bounds[:, 0].searchsorted(positions, "right") - 1], -keys, keys)
+
+        return Ranking(slots[: bounds[-1, 3]], marks[: bounds[-1, 3]], bounds, key_at)
 
     def curves(self, cohort: Cohort, threads: Threads) -> Curves:
         shape = (len(self.slots) + 2 * len(self),)

@@ -12,10 +12,10 @@ from fastroc._kernels.draws import STREAMS
 from fastroc._kernels.jit import Array
 from fastroc._kernels.lanes import LANES
 
-from .blocks import MAX_WIDTH
+from .blocks import MAX_WIDTH, Limits
+from .curve_block import lazy
 from .ranking import Ranking
 from .samplers import Sampler
-from .sorted_block import lazy
 from .threads import Threads
 
 Result = TypeVar("Result")
@@ -43,28 +43,37 @@ class Resamples:
         self._dtype = sampler.dtype
         self._tile_bytes = sampler.n_units * LANES * np.dtype(self._dtype).itemsize
         self._kept: Array | None = None
+        self._kept_out: Array | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         # Drawing tiles again costs less than sending them to another machine.
-        return vars(self) | {"_kept": None}
+        return vars(self) | {"_kept": None, "_kept_out": None}
 
     def left_out(self, batch: range, tiles: Array) -> Array:
         """Tiles that count the subjects whom a batch's resamples did not draw."""
+        if self._kept_out is not None:
+            return self._kept_out[batch.start : batch.stop]
         spare = self._room("left out", len(batch))
         for index, drawn, tile in zip(batch, tiles, spare, strict=True):
             self.sampler.leave_out(self._seeds[index], drawn, tile)
         return spare
 
-    def share(self, n_markers: int) -> tuple[int, int]:
-        """Get ready to score many markers, and return the least and most to put in a block."""
+    def share(self, n_markers: int, *, out_of_bag: bool = False) -> Limits:
+        """Get ready to score many markers, and return what that asks of their blocks."""
         most = min(MAX_WIDTH, _REPLICATES_PER_BLOCK // self.count)
         if n_markers < _FEW_MARKERS or self.n_tiles * self._tile_bytes > _KEPT_BYTES:
             # Each block will draw the tiles anew, which wide blocks make up for.
-            return max(2, _WIDE_BLOCK // self.sampler.n_slots), max(2, most)
+            memory = (1 + out_of_bag) * self._tile_bytes + self.sampler.scratch_bytes
+            return Limits(max(2, _WIDE_BLOCK // self.sampler.n_slots), max(2, most), memory)
         kept = self._room("kept tiles", self.n_tiles)
         self.in_batches(lambda batch: self._draw(batch, kept[batch.start : batch.stop]), 0)
         self._kept = kept
-        return 1, most
+        if out_of_bag:
+            batches = self.in_batches(
+                lambda batch: self.left_out(batch, self.tiles(batch)).copy(), 0
+            )
+            self._kept_out = np.concatenate(batches)
+        return Limits(1, most)
 
     def tiles(self, batch: range) -> Array:
         if self._kept is not None:

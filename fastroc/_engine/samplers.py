@@ -6,12 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from fastroc._input.cohort import Cohort
 from fastroc._kernels.draws import add_copies, add_few_copies, draw_tile
 from fastroc._kernels.jit import Array
 from fastroc._kernels.lanes import LANES
 
-from .deviations import cluster_units
 from .threads import Threads
 
 # One binomial draw for a row of many subjects costs about as much as this many single draws.
@@ -40,23 +38,15 @@ class Sampler:
     unlisted: Array | None = None
 
     @classmethod
-    def of(cls, cohort: Cohort, stratified: bool = True) -> "Sampler":
-        units, strata = None, np.array([0, cohort.case_slots, len(cohort)])
-        copies, weights = cohort.copies, cohort.by_slot(cohort.sample_weight)
-        if cohort.cluster is not None:
-            (units, strata), copies, weights = cluster_units(cohort), None, cohort.weights
-        if weights is None and not cohort.is_plain:
+    def of_rows(
+        cls, size: int, n_cases: int, strata: Array, copies: Array | None, weights: Array | None
+    ) -> "Sampler":
+        if copies is None:
+            return cls(size, n_cases, strata, weights=weights)
+        if weights is None:
             # Counts that fit a byte can be added in 32 bits, twice as fast as in floats.
-            weights = np.ones(len(cohort), np.uint32 if _fit_a_byte(copies) else np.float64)
-        copies = None if copies is None else copies.astype(np.int64)
-        return cls(
-            len(cohort),
-            cohort.case_slots,
-            strata if stratified else strata[[0, -1]],
-            units,
-            copies,
-            weights,
-        )
+            weights = np.ones(size, np.uint32 if _fit_a_byte(copies) else np.float64)
+        return cls(size, n_cases, strata, None, copies.astype(np.int64), weights)
 
     @property
     def n_units(self) -> int:

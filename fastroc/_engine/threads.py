@@ -85,6 +85,13 @@ class Threads:
             memory = self._local.buffers[name] = borrow(size)
         return np.ndarray(shape, dtype, memory)
 
+    def zeros(self, name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> Array:
+        """Like `buffer`, for a user who finds it zero and leaves it so."""
+        key = f"{name} {shape}"
+        if key not in self._local.buffers:
+            self._local.buffers[key] = np.zeros(shape, dtype)
+        return self._local.buffers[key]
+
     @contextlib.contextmanager
     def lending(self, name: str, array: Array) -> Iterator[None]:
         """Let a contiguous array, which is yet to be filled, serve as a buffer meanwhile."""

@@ -97,6 +97,25 @@ class Cohort:
         slots[self.order if self.rows is None else self.rows[self.order]] = np.arange(len(self))
         return slots
 
+    @cached_property
+    def clusters_by_kind(self) -> tuple[Array, Array]:
+        """Each slot's cluster, numbered by kind (cases alone, both, controls alone), and bounds."""
+        assert self.cluster is not None
+        cluster, size = self.cluster.take(self.order), self.cluster.max() + 1
+        has_case, has_control = np.zeros((2, size), bool)
+        has_case[cluster[: self.case_slots]] = has_control[cluster[self.case_slots :]] = True
+        kinds = [
+            np.flatnonzero(kind)
+            for kind in (has_case > has_control, has_case & has_control, has_case < has_control)
+        ]
+        bounds, number = np.cumsum([0, *map(len, kinds)]), np.zeros(size, np.uint32)
+        number[np.concatenate(kinds)] = np.arange(bounds[-1])
+        return number.take(cluster), bounds
+
+    def slots_from(self, whole: "Cohort") -> Array:
+        """The slot here of each slot of a cohort with no cases that this one was drawn from."""
+        return self.slot_of_row if whole.rows is None else self.slot_of_row[whole.rows]
+
     def subset(self, keep: Array, **changes: Any) -> "Cohort":
         """The cohort of the analysed rows that `keep`, a mask or ascending indexes, selects."""
         keep = np.flatnonzero(keep) if keep.dtype == bool else keep

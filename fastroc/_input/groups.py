@@ -33,7 +33,7 @@ class Groups:
             raise ValueError(f"`{name}` is {label!r}; use one of the labels ({listing(labels)})")
         return labels.index(label)
 
-    def contrast(self, group: int, reference: int | None) -> Cohort:
+    def cohort_of(self, group: int, reference: int | None) -> Cohort:
         """The cohort whose cases are a group, and whose controls are another or all the rest."""
         cohort, label = self.study.cohort, self.labels[group]
         if reference is None:

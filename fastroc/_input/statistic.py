@@ -49,6 +49,11 @@ class Statistic:
         """The largest raw value."""
         return self.range[1] - self.range[0] if self.is_area else 1.0
 
+    @cached_property
+    def span(self) -> float:
+        """The whole range on the scale asked for."""
+        return float(self.scaled(self.most) - self.scaled(0.0))
+
     def scaled(self, raw: Any) -> Any:
         """A raw value, held in its range against rounding error, on the scale asked for."""
         lesser, greater = (min, max) if type(raw) is float else (np.minimum, np.maximum)

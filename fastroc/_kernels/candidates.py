@@ -7,29 +7,35 @@ from .sweep import add_up
 
 @jit
 def list_candidates(
-    tp: Array, fp: Array, spans: Array, corners_only: bool, points: Array, out: Array
-) -> int:
-    """Fill curves × candidates `points`, and `out` with their (tp, fp). Returns the most listed.
+    tp: Array, fp: Array, spans: Array, corners_only: bool, points: Array, starts: Array
+) -> None:
+    """List each curve's points from its entry of `starts`.
 
     A corner is a point that adds cases and is followed by controls. The first two points and the
-    last are always listed, and the last also pads the shorter lists.
+    last are always listed.
     """
-    longest = 0
+    count = 0
     for curve in range(len(spans)):
-        start, stop = spans[curve, 0], spans[curve, 1]
-        tps, fps, listed, count = tp[start:stop], fp[start:stop], points[curve], 0
-        for point in range(len(tps) - 1):
-            here, before = unsigned(point), unsigned(max(point - 1, 0))
-            is_corner = (tps[here] > tps[before]) & (fps[unsigned(point + 1)] > fps[here])
-            listed[unsigned(count)] = point
-            count += is_corner | (point < 2) | (not corners_only)
-        listed[count:] = len(tps) - 1
-        longest = max(longest, count + 1)
-    for curve in range(len(spans)):
-        for index in range(longest):
-            point = unsigned(spans[curve, 0] + points[curve, index])
-            out[0, curve, index], out[1, curve, index] = tp[point], fp[point]
-    return longest
+        start, last, starts[curve] = spans[curve, 0], spans[curve, 1] - 1, count
+        for point in range(start, last):
+            here, before = unsigned(point), unsigned(max(point - 1, start))
+            is_corner = (tp[here] > tp[before]) & (fp[unsigned(point + 1)] > fp[here])
+            points[unsigned(count)] = point
+            count += is_corner | (point < start + 2) | (not corners_only)
+        points[count] = last
+        count += 1
+    starts[-1] = count
+
+
+@jit
+def pad_candidates(
+    tp: Array, fp: Array, points: Array, starts: Array, curves: Array, out: Array
+) -> None:
+    """Fill (tp, fp) × curves × candidates `out`, repeating the last point of shorter lists."""
+    for row, curve in enumerate(curves):
+        for index in range(out.shape[2]):
+            point = unsigned(points[unsigned(min(starts[curve] + index, starts[curve + 1] - 1))])
+            out[0, row, unsigned(index)], out[1, row, unsigned(index)] = tp[point], fp[point]
 
 
 @jit

@@ -145,6 +145,20 @@ def partial_areas(
         out[curve] = partial_area(tp[own], fp[own], cases, controls, low, high, by_cases)
 
 
+@jit
+def mean_heights(
+    tp: Array, fp: Array, spans: Array, ranges: Array, by_cases: bool, out: Array
+) -> None:
+    """Each curve's mean height over its (low, high) rates. Past its ends it stays at 0 or 1."""
+    for curve in range(len(spans)):
+        tps, fps = tp[span(spans, curve)], fp[span(spans, curve)]
+        low, high = ranges[curve, 0], ranges[curve, 1]
+        within = min(max(low, 0.0), 1.0), min(max(high, 0.0), 1.0)
+        beyond = min(high, 0.0) - min(low, 0.0) if by_cases else max(high, 1.0) - max(low, 1.0)
+        area = partial_area(tps, fps, tps[-1], fps[-1], *within, by_cases)
+        out[curve] = (area + beyond) / (high - low)
+
+
 @jit_sums
 def summed_precision(tp: Array, fp: Array) -> float:
     """The precision at each case's threshold, summed over the cases."""

@@ -134,6 +134,27 @@ def summarise(
             _summarise_ties(tps, fps, total, summary)
 
 
+@jit
+def describe_curves(summaries: Array, out: Array) -> None:
+    """Fill the rows of `out` with each curve's AUC and the share in its largest tie group.
+
+    Then come two rows each, for cases and controls: their total, the variance of their placements,
+    and their share outside their own largest tie group.
+    """
+    for row in range(len(summaries)):
+        summary = summaries[row]
+        m, n = summary.cases, summary.controls
+        out[0, row], out[1, row] = (
+            summary.wins / (summary.wins + summary.losses),
+            summary.mode / (m + n),
+        )
+        out[2, row], out[3, row] = m, n
+        out[4, row] = summary.case_spread / (m * n * n)
+        out[5, row] = summary.control_spread / (n * m * m)
+        out[6, row] = max(m - summary.case_mode, 0.0) / m
+        out[7, row] = max(n - summary.control_mode, 0.0) / n
+
+
 @jit_inline
 def _between(size: float, total: float, more: float, more_total: float) -> float:
     """The spread between the means of two parts (Chan, Golub and LeVeque 1979)."""

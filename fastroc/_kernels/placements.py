@@ -59,34 +59,30 @@ def _add_placements(
 
 
 @jit
-def write_deviations(
+def write_influences(
     marks: Array,
     weights: Array | None,
     bounds: Array,
     totals: Array,
     cells: Array,
     shared: bool,
-    classes: Array,
-    present: Array | None,
-    sizes: Array,
+    case_cells: int,
+    cell_weights: Array | None,
     scales: Array,
     values: Array,
     pairs: Array,
 ) -> None:
     """Fill markers × cells `values` with placements less their class's mean, times its scale.
 
-    `classes` holds each one's (start, stop) among the cells, and `present` the cells' weights.
-    `sizes`, their sums, and `scales` are markers × classes, or one row for all, as is `present`.
-    `pairs` gets each class's summed placements.
+    The cells of cases come first. `pairs` gets each class's summed placements.
     """
     for marker in range(len(bounds)):
-        out, row = values[marker], min(marker, len(sizes) - 1)
+        out = values[marker]
         out[:] = 0.0
         origins = _add_placements(marks, weights, bounds[marker], totals, cells, shared, out)
-        for side in range(2):
-            start, stop = classes[side, 0], classes[side, 1]
-            placed, size, scale = sum_of(out[start:stop]), sizes[row, side], scales[row, side]
+        for side, (start, stop) in enumerate(((0, case_cells), (case_cells, len(out)))):
+            placed, size, scale = sum_of(out[start:stop]), totals[0, side], scales[side]
             pairs[marker, side], mean = max(placed + size * origins[side], 0.0), placed / size
             for cell in range(start, stop):
-                weight = 1.0 if present is None else present[row, unsigned(cell)]
+                weight = 1.0 if cell_weights is None else cell_weights[unsigned(cell)]
                 out[unsigned(cell)] = (out[unsigned(cell)] - mean * weight) * scale

@@ -18,6 +18,8 @@ _SKEWNESS = 0.1
 # ...and Edgeworth's next terms put log p off by less than this, at z or at `_FAR_Z` if nearer.
 _LOG_ERROR = 0.2
 _FAR_Z = 4.0
+# The tail to take. The careful one also allows for unequal spreads.
+CAREFUL, NORMAL, NO_TEST = range(3)
 
 
 @jit_inline
@@ -50,6 +52,25 @@ def _normal_is_accurate(summary: Summary, variance: float, z: float) -> bool:
 
 
 @jit_inline
+def shrinkage(summary: Summary, variance: float) -> float:
+    """What scales the statistic to DeLong's variance, if that exceeds the permutation `variance`.
+
+    Where one score holds half of the subjects, a shift alone makes their spreads unequal.
+    """
+    m, n = summary.cases, summary.controls
+    if min(m, n) < 2 or 2 * summary.mode >= m + n:
+        return 1.0
+    own = summary.case_spread * m / (m - 1) + summary.control_spread * n / (n - 1)
+    return math.sqrt(variance / max(variance, own))
+
+
+@jit_inline
+def permutation_variance(summary: Summary) -> float:
+    m, n = summary.cases, summary.controls
+    return float(m * n * rank_variance(summary) / (m + n - 1))
+
+
+@jit_inline
 def observed_tail(summary: Summary, side: int) -> tuple[float, float, bool]:
     """The statistic's size and sign, and whether the tail on that side includes it."""
     excess = (summary.wins - summary.losses) / 2
@@ -68,24 +89,25 @@ def from_tail(log_tail: float, inclusive: bool, side: int) -> float:
 
 
 @jit
-def log_pvalue(summary: Summary, side: int, always_normal: bool) -> float:
+def log_pvalue(summary: Summary, side: int, tail: int) -> float:
     """log p, or +inf where it takes a saddlepoint on the tie groups. NaN without both classes."""
     m, n = summary.cases, summary.controls
     total = m + n
-    if m == 0 or n == 0:
+    if m == 0 or n == 0 or tail == NO_TEST:
         return np.nan
     if summary.mode == total:
         return 0.0
-    variance = m * n * rank_variance(summary) / (total - 1)
+    variance = permutation_variance(summary)
     excess, sign, inclusive = observed_tail(summary, side)
     z = (excess - (0.5 if inclusive else -0.5)) / math.sqrt(variance)
-    if always_normal or _normal_is_accurate(summary, variance, z):
+    z *= shrinkage(summary, variance) if tail == CAREFUL else 1.0
+    if tail == NORMAL or _normal_is_accurate(summary, variance, z):
         return from_tail(log_normal_tail(z), True, side) if inclusive else log_normal_tail(-z)
-    tail = tail_given_outsiders(summary, excess, sign, inclusive)
-    return from_tail(tail, inclusive, side) if tail == tail else np.inf
+    log_tail = tail_given_outsiders(summary, excess, sign, inclusive)
+    return from_tail(log_tail, inclusive, side) if log_tail == log_tail else np.inf
 
 
 @jit
-def log_pvalues(summaries: Array, side: int, always_normal: bool, out: Array) -> None:
+def log_pvalues(summaries: Array, side: int, tail: int, out: Array) -> None:
     for index in range(len(summaries)):
-        out[index] = log_pvalue(summaries[index], side, always_normal)
+        out[index] = log_pvalue(summaries[index], side, tail)

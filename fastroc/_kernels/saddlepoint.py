@@ -10,7 +10,7 @@ import numpy as np
 from .exact import STATES, count_tail, first_ranks
 from .jit import Array, jit
 from .moments import Summary
-from .rank_test import from_tail, observed_tail, rank_variance
+from .rank_test import from_tail, observed_tail, permutation_variance, shrinkage
 from .tails import log_choose, log_normal_tail
 
 # Neighbouring ranks are pooled while they span under this share of their distance from the ends.
@@ -90,11 +90,19 @@ def _solve(
 
 
 @jit
+def _shrunk(summary: Summary, excess: float) -> float:
+    """Whole pairs are taken off, so that the statistic stays on its lattice."""
+    lost = excess * (1 - shrinkage(summary, permutation_variance(summary)))
+    return float(excess - min(np.rint(lost), np.floor(excess)))
+
+
+@jit
 def saddlepoint(ends: Array, summary: Summary, side: int, work: Array) -> float:
     """log p of the Mann-Whitney test. `work` has three rows, each with room for the tie groups."""
     sizes, ranks = work[0], work[1]
     total, drawn = ends[-1], min(summary.cases, summary.controls)
     excess, sign, inclusive = observed_tail(summary, side)
+    excess = _shrunk(summary, excess)
     count, step = _pool(ends, (sign > 0) != (drawn == summary.cases), drawn, sizes, ranks)
     sizes, ranks = sizes[:count], ranks[:count]
     largest, last_size, last_used = first_ranks(sizes, ranks, drawn)
@@ -107,7 +115,7 @@ def saddlepoint(ends: Array, summary: Summary, side: int, work: Array) -> float:
             return from_tail(max(counted, log_edge), inclusive, side)
 
     target, share = excess - (step / 2 if inclusive else -step / 2), drawn / total
-    z = target / math.sqrt(rank_variance(summary) * drawn * (total - drawn) / (total - 1))
+    z = target / math.sqrt(permutation_variance(summary))
     # Near the mean the formula is 0 / 0, and the normal tail does as well.
     if z > 0.1:
         deviance, tilt, determinant = _solve(
@@ -136,19 +144,21 @@ def finish_pvalues(
     """Replace each +inf that `log_pvalues` left. `work` has four rows as long as any curve.
 
     Untied markers that all `n_subjects` have share one null distribution, so `untied` remembers
-    their results by pairs won, as far as it reaches. It holds +inf for those not yet known.
+    their results by the statistic, as far as it reaches. It holds +inf for those not yet known.
     """
     for curve in range(len(spans)):
         if out[curve] != np.inf:
             continue
-        start, wins = spans[curve, 0], int(summaries[curve].wins)
+        start, summary = spans[curve, 0], summaries[curve]
+        excess, sign, _ = observed_tail(summary, side)
+        known = int(2 * _shrunk(summary, excess)) * 2 + (sign > 0)
         ends = work[0, : spans[curve, 1] - start]
-        shared = len(ends) - 1 == n_subjects and wins < len(untied)
-        if shared and untied[wins] != np.inf:
-            out[curve] = untied[wins]
+        shared = len(ends) - 1 == n_subjects and known < len(untied)
+        if shared and untied[known] != np.inf:
+            out[curve] = untied[known]
             continue
         for point in range(len(ends)):
             ends[point] = tp[start + point] + fp[start + point]
         out[curve] = saddlepoint(ends, summaries[curve], side, work[1:])
         if shared:
-            untied[wins] = out[curve]
+            untied[known] = out[curve]

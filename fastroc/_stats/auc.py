@@ -46,7 +46,7 @@ def auc(
     curve = plain and small_curve(y, x, sample_weight, pos_label, direction, nan_policy, workers)
     if not curve:
         options = shared_options(locals())
-        return each_marker(y, x, options, lambda block: area.scaled(block.estimate(area)[:, 0]))
+        return each_marker(y, x, options, lambda block: area.scaled(block.read(area)[:, 0]))
     tp, fp = curve
     if area is FULL_AREA:
         return whole_area(tp, fp)

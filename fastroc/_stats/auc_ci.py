@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
-from fastroc._engine.blocks import sort_markers, start_threads
-from fastroc._engine.precision import Precision, design_cells, measure_precision
+from fastroc._engine.blocks import sort_markers
+from fastroc._engine.curve_block import CurveBlock
+from fastroc._engine.designs import design_of
+from fastroc._engine.estimates import Estimates
 from fastroc._input.cohort import Cohort
 from fastroc._input.options import (
     Alternative,
@@ -31,6 +33,12 @@ CiMethod: TypeAlias = Literal["auto", "wald", "logit", "newcombe", "hanley-mcnei
 PvalueMethod: TypeAlias = Literal["auto", "asymptotic", "exact", "brunner-munzel"]
 
 TOO_FEW = "no variance: a class has only one subject or cluster"
+_REASONS = (
+    "no cases or no controls have a score",
+    TOO_FEW,
+    "constant",
+    "no test: the variance is zero",
+)
 
 
 @record
@@ -62,22 +70,18 @@ class Inference:
         side = f" ({self.confidence.alternative})" if self.confidence.side else ""
         return f"AUC with {self.confidence} ({interval}); {test}{side}"
 
-    def fields(self, precision: Precision, log_p: Array) -> dict[str, Any]:
-        se, (low, high) = auc_limits(precision, self.ci_method, self.confidence)
-        reasons = {
-            "no cases or no controls have a score": np.isnan(precision.auc),
-            TOO_FEW: np.isnan(se),
-            "constant": precision.is_constant,
-            "no test: the variance is zero": np.isnan(log_p),
-        }
+    def measure(self, block: CurveBlock, estimates: Estimates, cohort: Cohort) -> dict[str, Array]:
+        se, (low, high) = auc_limits(estimates, self.ci_method, self.confidence)
+        log_p = log_pvalues(block, estimates, cohort, self.pvalue_method, self.confidence.side)
+        reasons = np.isnan(estimates.value), np.isnan(se), estimates.is_constant, np.isnan(log_p)
         return {
-            "auc": precision.auc,
+            "auc": estimates.value,
             "se": se,
             "low": low,
             "high": high,
             "pvalue": np.exp(log_p),
             "log10_pvalue": log_p / math.log(10),
-            "status": first_reason(reasons),
+            "status": first_reason(dict(zip(_REASONS, reasons, strict=True))),
         }
 
 
@@ -114,10 +118,10 @@ def auc_ci(
     inference = Inference(ci_method, pvalue_method, Confidence.read(confidence_level, alternative))
     study = read_marker(y, x, options)
     method = inference.describe(study.cohort)
-    block = sort_markers(study, start_threads(study))
-    precision = measure_precision(block, design_cells(study.cohort))
-    log_p = log_pvalues(block, precision, pvalue_method, inference.confidence.side)
-    row = {name: plain(values[0]) for name, values in inference.fields(precision, log_p).items()}
+    block = sort_markers(study)
+    estimates = block.run(lambda: design_of(study.cohort).estimate(block))
+    fields = inference.measure(block, estimates, study.cohort)
+    row = {name: plain(values[0]) for name, values in fields.items()}
     return AucInterval(
         **describe(study, method), **inference.confidence.fields(), estimate=row.pop("auc"), **row
     )

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._engine.blocks import sort_markers, start_threads
+from fastroc._engine.blocks import sort_markers
 from fastroc._engine.curves import read_points
-from fastroc._engine.deviations import Cells
+from fastroc._engine.designs import design_of
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._input.options import (
     Confidence,
@@ -31,6 +31,7 @@ from fastroc._kernels.jit import Array
 from .bisection import first_that_holds
 from .bootstrap import resample_marker
 from .bootstrap_limits import describe_method
+from .intervals import cautious_sizes
 from .result import Result, Table, describe, record
 
 # Curves bend most near the origin. Each point of a pointwise band costs time in every resample.
@@ -83,10 +84,10 @@ def band(
     grid = _FINE_GRID if flag("simultaneous", simultaneous) else _COARSE_GRID
     points = Statistic("sensitivity", grid.copy() if fpr is None else np.unique(rates("fpr", fpr)))
     study = read_marker(y, x, options)
-    block = sort_markers(study, start_threads(study))
+    block = sort_markers(study)
     if simultaneous:
         method = "Simultaneous {:g}% band from Clopper-Pearson limits in each class"
-        low, high = _envelope(block, points.limits, confidence.level)
+        low, high = _envelope(block, points.limits, confidence)
     else:
         limits = describe_method("auto", points)
         method = f"Pointwise {{:g}}% band ({limits}) from {count:,} stratified bootstrap resamples"
@@ -95,7 +96,7 @@ def band(
     return Band(
         **describe(study, method.format(100 * confidence.level)),
         fpr=points.limits,
-        tpr=block.estimate(points)[0],
+        tpr=block.read(points)[0],
         low=low,
         high=high,
         simultaneous=bool(simultaneous),
@@ -118,12 +119,12 @@ def local_tail(size: float, joint_level: float) -> float:
     return normal.cdf(-high)
 
 
-def _envelope(block: SortedBlock, fpr: Array, level: float) -> tuple[Array, Array]:
+def _envelope(block: SortedBlock, fpr: Array, confidence: Confidence) -> tuple[Array, Array]:
     """The envelope of every threshold's box of limits for its two rates."""
     from scipy import special
 
-    # Counting a cluster as one subject is safe however alike its rows are.
-    m, n = np.rint(Cells(block.cohort).sizes())
+    m, n = np.rint(cautious_sizes(design_of(block.cohort).estimate(block), confidence)[:, 0])
+    level = confidence.level
     # The band fails only where errors in both classes add up, so each can afford this level.
     case_tail, control_tail = local_tail(m, level**2), local_tail(n, level**2)
 

@@ -4,10 +4,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from fastroc._engine.blocks import sort_markers, start_threads
+from fastroc._engine.blocks import sort_markers
 from fastroc._engine.curves import read_points
+from fastroc._engine.designs import design_of
+from fastroc._engine.estimates import Estimates
 from fastroc._engine.lone_marker import sample_one_marker
-from fastroc._engine.precision import Precision, design_cells, measure_precision
 from fastroc._engine.resampling import Resamples
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._input.options import (
@@ -37,7 +38,6 @@ from .bootstrap_limits import (
     acceleration,
     bootstrap_limits,
     describe_method,
-    few_counts,
     percentile_points,
 )
 from .result import OK, EstimateTable, Result, describe, record
@@ -118,25 +118,24 @@ def bootstrap(
     choice("ci_method", ci_method, BOOTSTRAP_METHODS)
     flag("stratified", stratified)
     study = read_marker(y, x, options)
-    block = sort_markers(study, start_threads(study))
+    block = sort_markers(study)
     run = resample_marker(block, wanted, ci_method, stratified, count, confidence, rng)
-    precision, estimates, limits, status = run.precision, run.estimates, run.limits, run.status
+    auc, values, limits, status = run.auc, run.values, run.limits, run.status
     replicates, drawn = wanted.scaled(run.replicates), ~np.isnan(run.replicates[0])
     se = replicates[:, drawn].std(axis=1, ddof=1) if status == OK else limits[0]
     low, high = wanted.scaled(limits)
-    fields = {"estimate": wanted.scaled(estimates), "se": se, "low": low, "high": high}
+    fields = {"estimate": wanted.scaled(values), "se": se, "low": low, "high": high}
     subject = str(wanted)
     if wanted.is_area:
-        fields["acceleration"] = acceleration(block.curves, precision, wanted, estimates)
+        fields["acceleration"] = acceleration(block.curves, auc, wanted, values)
     else:
         points = run.points[:, drawn]
-        guarded = few_counts(wanted, estimates, *precision.sizes.T) & (ci_method == "auto")
         fields["at"] = np.atleast_1d(np.asarray(at, np.float64))
-        fields |= _thresholds(block, precision, wanted, points, guarded, confidence.level)
-        if not np.allclose(fields[f"threshold_{wanted.name}"], estimates, rtol=1e-9, atol=0):
+        fields |= _thresholds(block, auc, wanted, points, ci_method == "auto", confidence.level)
+        if not np.allclose(fields[f"threshold_{wanted.name}"], values, rtol=1e-9, atol=0):
             subject += ", interpolated within ties,"
     if not np.ndim(at):
-        fields = {name: plain(values[0]) for name, values in fields.items()}
+        fields = {name: plain(each[0]) for name, each in fields.items()}
     method = (
         f"{subject} with {confidence} ({describe_method(ci_method, wanted)}) "
         f"from {count:,} {'stratified ' if stratified else ''}bootstrap resamples"
@@ -156,8 +155,8 @@ def bootstrap(
 class Resampled(NamedTuple):
     """Raw values with a row for each statistic, and for points the curve's last one before each."""
 
-    precision: Precision
-    estimates: Array
+    auc: Estimates
+    values: Array
     replicates: Array
     limits: Array
     status: str
@@ -176,29 +175,29 @@ def resample_marker(
     check_size(
         6 * count * statistic.size, "the replicates", "lower `n_resamples` or pass fewer points"
     )
-    sampler, ranking, first = block.run(lambda: sample_one_marker(block, statistic, stratified))
-    (raw,), positions = Resamples(sampler, count, rng, block.threads).replicates(ranking, statistic)
-    precision = block.run(lambda: measure_precision(block, design_cells(block.cohort)))
-    estimates = block.estimate(statistic)[0]
-    limits = bootstrap_limits(
-        block.curves, precision, statistic, estimates, raw.copy(), method, confidence
+    design = design_of(block.cohort)
+    sampler, ranking, first = block.run(
+        lambda: sample_one_marker(block, design, statistic, stratified)
     )
-    status = TOO_FEW if np.isnan(precision.variance[0]) else OK
+    (raw,), positions = Resamples(sampler, count, rng, block.threads).replicates(ranking, statistic)
+    auc, values = block.run(lambda: design.estimate(block)), block.read(statistic)[0]
+    limits = bootstrap_limits(block.curves, auc, statistic, values, raw.copy(), method, confidence)
+    status = TOO_FEW if np.isnan(auc.variance[0]) else OK
     if np.count_nonzero(~np.isnan(raw[0])) < 2:
         status, limits[:] = "under two resamples held both classes", np.nan
     if not statistic.is_area:
         positions = (
             first + np.r_[0, np.cumsum(ranking.marks // OPENS_TIE, dtype=np.intp)][positions[0]]
         )
-    return Resampled(precision, estimates, raw, limits, status, positions)
+    return Resampled(auc, values, raw, limits, status, positions)
 
 
 def _thresholds(
     block: SortedBlock,
-    precision: Precision,
+    auc: Estimates,
     points: Statistic,
     resampled: Array,
-    guarded: Array,
+    guarded: bool,
     level: float,
 ) -> dict[str, Array]:
     """The thresholds that attain the points, with two-sided percentile limits.
@@ -208,7 +207,7 @@ def _thresholds(
     quantile, or to infinity if there are too few.
     """
     (tp, fp), confidence = block.curves[0], Confidence(level, "two-sided")
-    size, last = precision.sizes[0, int(not points.by_cases)], len(tp) - 1
+    size, last = auc.sizes[int(not points.by_cases), 0], len(tp) - 1
 
     def attaining(before: Array) -> Array:
         return np.asarray(np.minimum(before + points.by_cases * (points.limits > 0), last))
@@ -219,7 +218,9 @@ def _thresholds(
 
     estimate = strict = lenient = at_rates(points.limits)
     if resampled.size:
-        strict, lenient = attaining(percentile_points(resampled, confidence))
+        centre = read_points(tp, fp, points)[1]
+        ends = percentile_points(resampled, centre, auc if guarded else None, confidence)
+        strict, lenient = attaining(np.maximum(ends, 0))
     ranks = np.array([bounding_ranks(rate, size, confidence.z) for rate in points.limits]).T
     lesser, greater = (np.floor(ranks[0]) - 0.5) / size, (np.ceil(ranks[1]) + 0.5) / size
     strict = np.where(guarded, np.minimum(strict, at_rates(lesser) * (lesser > 0)), strict)

@@ -1,20 +1,21 @@
 """Confidence limits from bootstrap replicates."""
 
+from typing import Any
+
 import numpy as np
 
 from fastroc._engine.curves import Curves
-from fastroc._engine.precision import Precision, misranked
+from fastroc._engine.estimates import Estimates
 from fastroc._input.options import Confidence
 from fastroc._input.statistic import Statistic
-from fastroc._kernels.influence import influence_moments
+from fastroc._kernels.acceleration import influence_moments
 from fastroc._kernels.jit import Array
-from fastroc._kernels.moments import FEW
-from fastroc._kernels.score_limits import mean_margins
 
-from .intervals import widen, widen_to_newcombe
+from .intervals import critical_values, widen_to_newcombe
+from .unseen import unseen_pulls
 
 BOOTSTRAP_METHODS = {
-    "auto": "widened to score limits where counts are small",
+    "auto": "",
     "percentile": "percentile",
     "bca": "BCa",
     "basic": "basic",
@@ -25,23 +26,24 @@ _ROUNDING = 1e-12
 
 def describe_method(method: str, statistic: Statistic) -> str:
     start = "BCa" if statistic.is_area else "percentile"
-    return (
-        f"{start}, {BOOTSTRAP_METHODS[method]}" if method == "auto" else BOOTSTRAP_METHODS[method]
+    guard = (
+        "to Newcombe's where counts are small" if statistic.is_full_area else "for unseen subjects"
     )
+    return f"{start}, widened {guard}" if method == "auto" else BOOTSTRAP_METHODS[method]
 
 
 def bootstrap_limits(
     curves: Curves,
-    precision: Precision,
+    auc: Estimates,
     statistic: Statistic,
-    estimates: Array,
+    values: Array,
     replicates: Array,
     method: str,
     confidence: Confidence,
 ) -> Array:
     """Raw (low, high) limits. Rows are the areas of markers, or the points of one marker.
 
-    `replicates` has a row for each, which this sorts.
+    `replicates` has a row for each, which this sorts. `auc` tells of the design.
     """
     from scipy import special
 
@@ -50,41 +52,84 @@ def bootstrap_limits(
     z = np.array([[-confidence.z], [confidence.z]])
     with np.errstate(invalid="ignore", divide="ignore"):
         if method == "auto":
-            z = z * expansion(precision.smaller, precision.df, confidence.tail)
+            z = z * _row_expansion(auc, confidence)
         if method == "bca" or (method == "auto" and statistic.is_area):
             slack = _ROUNDING * statistic.most
             below = [
-                np.count_nonzero(replicates < estimates[:, None] + s, axis=1)
-                for s in (-slack, slack)
+                np.count_nonzero(replicates < values[:, None] + s, axis=1) for s in (-slack, slack)
             ]
             bias = special.ndtri(np.clip(sum(below) / 2, 0.5, valid - 0.5) / valid)
-            skew = acceleration(curves, precision, statistic, estimates)
+            skew = acceleration(curves, auc, statistic, values)
             z = bias + (bias + z) / np.maximum(1 - skew * (bias + z), 1e-9)
-    limits = _quantiles(replicates, valid, special.ndtr(z))
-    if method == "basic":
-        limits = 2 * estimates - limits[::-1]
-    elif method == "auto":
-        limits[0], limits[1] = np.minimum(limits[0], estimates), np.maximum(limits[1], estimates)
-        _guard(limits, curves, precision, statistic, estimates, confidence)
-    limits[:, np.broadcast_to(np.isnan(precision.variance), len(estimates))] = np.nan
+        limits = _quantiles(replicates, valid, special.ndtr(z))
+        if method == "basic":
+            limits = 2 * values - limits[::-1]
+        elif method == "auto":
+            limits = np.array([np.minimum(limits[0], values), np.maximum(limits[1], values)])
+            if auc.extra_df is not None:
+                spread = (
+                    np.nanvar(replicates, axis=1)
+                    if statistic.is_full_area and valid.min()
+                    else None
+                )
+                limits = _stretched(
+                    limits, values, statistic.most, stretch(auc, confidence, spread)
+                )
+            limits = _guarded(limits, curves, auc, statistic, values, confidence)
+    limits[:, np.broadcast_to(np.isnan(auc.variance), len(values))] = np.nan
     return confidence.bounded(limits[0], limits[1], 0.0, statistic.most)
 
 
-def percentile_points(points: Array, confidence: Confidence) -> Array:
+def percentile_points(
+    points: Array, estimate: Any, auc: Estimates | None, confidence: Confidence
+) -> Array:
     """The strict and the lenient limit of resampled curve points, along the last axis.
 
-    Rounding outward keeps each a point of the curve, and so an observed score.
+    Rounding outward keeps each a point of the curve, and so an observed score. With few clusters
+    they move out from the `estimate`, perhaps past the curve's ends.
     """
     strict = np.quantile(points, confidence.tail, axis=-1, method="lower")
-    return np.array([strict, np.quantile(points, 1 - confidence.tail, axis=-1, method="higher")])
+    lenient = np.quantile(points, 1 - confidence.tail, axis=-1, method="higher")
+    if auc is None or auc.extra_df is None:
+        return np.array([strict, lenient])
+    factor = np.fmax(stretch(auc, confidence)[0], 1)
+    moved = np.rint(estimate + factor * (np.array([strict, lenient]) - estimate))
+    return np.asarray(moved, np.intp)
 
 
 def expansion(size: Array, df: Array, tail: float) -> Array:
     """Hesterberg's (2015) factor for the resamples of a small class, which spread too little."""
     from scipy import special
 
-    size = np.maximum(size, 2.0)
-    return np.asarray(special.stdtrit(df, tail) / special.ndtri(tail) * np.sqrt(size / (size - 1)))
+    return np.asarray(special.stdtrit(df, tail) / special.ndtri(tail) * _shrinkage(size) ** -0.5)
+
+
+def _shrinkage(size: Array) -> Array:
+    """The share of a mean's variance that resamples of this many units show."""
+    return np.asarray(1 - 1 / np.maximum(size, 2.0))
+
+
+def _row_expansion(auc: Estimates, confidence: Confidence) -> Array:
+    df = auc.df if auc.extra_df is None else 1 / (1 / auc.df - 1 / auc.extra_df)
+    return expansion(auc.smaller, df, confidence.tail)
+
+
+def stretch(auc: Estimates, confidence: Confidence, spread: Array | None = None) -> Array:
+    """What a design asks beyond `_row_expansion`. Given the replicates' `spread`, it is exact."""
+    shown = _shrinkage(np.minimum(*auc.units))
+    if spread is not None:
+        shown = np.where((spread > 0) & (auc.variance > 0), spread / auc.variance, shown)
+    whole = critical_values(confidence, auc.df) / confidence.z / np.sqrt(shown)
+    return np.asarray(whole / _row_expansion(auc, confidence))
+
+
+def _stretched(limits: Array, values: Array, most: float, factor: Array) -> Array:
+    """Limits moved out on the logit scale, where they are inside their range."""
+    from scipy import special
+
+    centre, ends = special.logit(values / most), special.logit(limits / most)
+    moved = most * special.expit(centre + factor * (ends - centre))
+    return np.where(np.isfinite(centre + ends), moved, limits)
 
 
 def _count_valid(ordered: Array) -> Array:
@@ -102,11 +147,9 @@ def _quantiles(ordered: Array, valid: Array, levels: Array) -> Array:
     return np.asarray(lower + (position - index) * (upper - lower))
 
 
-def acceleration(
-    curves: Curves, precision: Precision, statistic: Statistic, estimates: Array
-) -> Array:
+def acceleration(curves: Curves, auc: Estimates, statistic: Statistic, values: Array) -> Array:
     """Σu³ / 6 (Σu²)^1.5 over the subjects' influences u, which needs no jackknife."""
-    sizes = precision.sizes
+    sizes = auc.sizes.T
     if statistic.is_area:
         second, third = moments = np.empty((2, len(curves), 2))
         influence_moments(
@@ -114,61 +157,25 @@ def acceleration(
         )
     else:
         # A point is a proportion of one class; the other's part would need a density.
-        sizes, share = sizes[:, [int(statistic.by_cases)]], estimates[:, None]
+        sizes, share = sizes[:, [int(statistic.by_cases)]], values[:, None]
         second, third = share * (1 - share), share * (1 - share) * (1 - 2 * share)
     with np.errstate(invalid="ignore", divide="ignore"):
         variance = (second / sizes).sum(axis=1)
         return np.where(variance > 1e-30, (third / sizes**2).sum(axis=1) / (6 * variance**1.5), 0.0)
 
 
-def few_counts(statistic: Statistic, estimates: Array, cases: Array, controls: Array) -> Array:
-    """Where an estimate rests on too few subjects for its variance or resamples to be trusted."""
-    if statistic.is_full_area:
-        return np.asarray(misranked(estimates, np.minimum(cases, controls)) < FEW)
-    informative = misranked(estimates / statistic.most, controls if statistic.by_cases else cases)
-    return np.asarray(np.minimum(_in_range(statistic, cases, controls), informative) < 4 * FEW)
-
-
-def _in_range(statistic: Statistic, cases: Array, controls: Array) -> Array:
-    """How many subjects set a statistic's thresholds."""
-    low, high = statistic.range if statistic.is_area else (statistic.limits, statistic.limits)
-    return np.asarray((cases if statistic.by_cases else controls) * np.minimum(high, 1 - low))
-
-
-def bootstrap_df(statistic: Statistic, sizes: Array) -> Array:
-    """Cautious degrees of freedom for a bootstrap variance, from effective (cases, controls)."""
-    df = np.minimum(sizes.min() - 1, 1 + _in_range(statistic, *sizes))
-    return np.atleast_1d(np.maximum(df, 1.0))
-
-
-def _guard(
+def _guarded(
     limits: Array,
     curves: Curves,
-    precision: Precision,
+    auc: Estimates,
     statistic: Statistic,
-    estimates: Array,
+    values: Array,
     confidence: Confidence,
-) -> None:
-    flat = limits[1] - limits[0] <= _ROUNDING * statistic.most
+) -> Array:
     if statistic.is_full_area:
-        widen_to_newcombe(limits, precision, precision.is_doubtful | flat, confidence)
-        return
-    where = few_counts(statistic, estimates, *precision.sizes.T) | precision.is_thin | flat
-    rows = np.flatnonzero(where)
-    if statistic.is_area:
-        markers, ranges = rows, np.tile(statistic.range, (len(rows), 1))
-    else:
-        markers, ranges = 0 * rows, np.repeat(statistic.limits[rows, None], 2, axis=1)
-    margins, sizes = np.empty((2, len(rows))), np.ascontiguousarray(precision.sizes[markers])
-    mean_margins(
-        curves.tp,
-        curves.fp,
-        curves.spans[markers],
-        ranges,
-        statistic.by_cases,
-        sizes,
-        confidence.z,
-        margins,
-    )
-    margins *= statistic.most
-    widen(limits, where, estimates[rows] - margins[0], estimates[rows] + margins[1])
+        where = auc.is_doubtful | (limits[1] - limits[0] <= _ROUNDING)
+        widen_to_newcombe(limits, auc, where, critical_values(confidence, auc.extra_df))
+        return limits
+    pulls = unseen_pulls(curves, auc.sizes, statistic, values, confidence)
+    margins = np.sqrt((limits - values) ** 2 + (pulls**2).sum(axis=1))
+    return np.asarray(values + margins * [[-1], [1]])

@@ -1,11 +1,12 @@
 """Hand and Till's (2001) AUC for more than two classes."""
 
-import itertools
 from dataclasses import replace
 
 import numpy as np
 
-from fastroc._engine.blocks import sort_markers, start_threads
+from fastroc._engine.blocks import each_block, start_threads
+from fastroc._engine.group_block import pair_areas
+from fastroc._engine.sorted_block import SortedBlock
 from fastroc._input.class_order import place_classes, two_orders
 from fastroc._input.groups import read_groups
 from fastroc._input.options import (
@@ -13,9 +14,10 @@ from fastroc._input.options import (
     Direction,
     Labels,
     NanPolicy,
+    listing,
     shared_options,
 )
-from fastroc._input.statistic import FULL_AREA
+from fastroc._kernels.jit import Array
 
 MAX_CLASSES = 1000
 
@@ -52,26 +54,35 @@ def multiclass_auc(
             f"`labels` holds {len(found):,} classes, over the limit of {MAX_CLASSES:,}"
         )
     places, rival = place_classes(found, study.markers.names, classes)
-    complete, threads = study.present_rows(), start_threads(study)
+    present = study.present_rows()
+    if present is not None:
+        kept = present if study.cohort.rows is None else present[study.cohort.rows]
+        groups = replace(
+            groups, study=study.with_cohort(study.cohort.subset(kept)), codes=groups.codes[kept]
+        )
+    totals = np.bincount(groups.codes, groups.study.cohort.weights, len(found)) * 1.0
+    if lost := [label for label, total in zip(found, totals, strict=True) if not total]:
+        raise ValueError(
+            f"`labels` has no row of {listing(lost)} once missing values are omitted; leave it out"
+        )
+    codes, n_columns = groups.codes, len(study.markers)
+    orders = [places] if rival is None else [places, rival]
 
-    def area(pair: tuple[int, int, int]) -> float:
-        column, cohort = pair[0], groups.contrast(*pair[1:])
-        if complete is not None:
-            cohort = cohort.subset(complete[cohort.rows])
-            replace(cohort, cluster=None).check()
-        block = sort_markers(study.with_cohort(cohort), threads, slice(column, column + 1))
-        return float(block.estimate(FULL_AREA)[0, 0])
+    def measure(block: SortedBlock) -> list[Array]:
+        """For each order, the AUCs of the pairs of classes that this block's columns judge."""
+        areas: list[list[Array]] = [[] for _ in orders]
+        for index, column in enumerate(range(block.markers.start, block.markers.stop)):
+            for order, own in zip(orders, areas, strict=True):
+                if n_columns == 1:
+                    table = pair_areas(block, index, codes, totals, list(range(len(totals))))
+                    own.append(table[np.less.outer(order, order)])
+                elif column in order:
+                    table = pair_areas(block, index, codes, totals, [order.index(column)])
+                    own.append(np.delete(table, order.index(column)))
+        return [np.concatenate([[], *own]) for own in areas]
 
-    def mean_area(places: list[int]) -> float:
-        pairs = [
-            (places[own] * (len(study.markers) > 1), own, other)
-            for own, other in itertools.permutations(range(len(found)), 2)
-            if len(study.markers) > 1 or places[own] > places[other]
-        ]
-        is_long = len(study.cohort) > 10**4
-        return float(np.mean(threads.map(area, pairs) if is_long else list(map(area, pairs))))
-
-    result = mean_area(places)
-    if rival is not None and mean_area(rival) > result:
+    blocks = each_block(groups.study, start_threads(study), measure)
+    result, *others = (float(np.concatenate(each).mean()) for each in zip(*blocks, strict=True))
+    if rival is not None and others[0] > result:
         raise two_orders(found, places, rival)
     return result

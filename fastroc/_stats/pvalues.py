@@ -1,19 +1,18 @@
 """Tests of no discrimination, as natural logarithms of p so that none underflows."""
 
-import functools
 import math
 
 import numpy as np
 
-from fastroc._engine.precision import Precision
-from fastroc._engine.sorted_block import SortedBlock
+from fastroc._engine.curve_block import CurveBlock, RankTest
+from fastroc._engine.estimates import Estimates
 from fastroc._input.cohort import Cohort
 from fastroc._input.options import choice
-from fastroc._kernels import exact, rank_test, saddlepoint
+from fastroc._kernels import exact, rank_test
 from fastroc._kernels.jit import Array
 
 PVALUE_METHODS = {
-    "auto": "Mann-Whitney test of equal distributions",
+    "auto": "Mann-Whitney test, allowing for unequal spreads",
     "asymptotic": "Mann-Whitney test of equal distributions, normal approximation",
     "exact": "exact Mann-Whitney test of equal distributions",
     "brunner-munzel": "Brunner-Munzel test of AUC = 0.5",
@@ -33,53 +32,48 @@ def read_pvalue_method(method: object, cohort: Cohort) -> str:
             f"`pvalue_method` is {method!r}, which is not valid with `sample_weight` or `cluster`; "
             "use 'auto', which tests with the design's variance"
         )
-    return "t test of AUC = 0.5 with the design's variance"
+    scale = "on the logit scale " * (method == "auto")
+    return f"t test of AUC = 0.5 {scale}with the design's variance"
 
 
-def log_pvalues(block: SortedBlock, precision: Precision, method: str, side: int) -> Array:
-    if method == "brunner-munzel" or block.cohort.has_design:
-        return variance_test(precision, side, guarded=method == "auto")
-    summaries, log_p = precision.summaries, np.empty(len(block))
+def rank_test_for(method: str, side: int, cohort: Cohort) -> RankTest:
+    tails = {} if cohort.has_design else {"auto": rank_test.CAREFUL, "asymptotic": rank_test.NORMAL}
+    return side, tails.get(method, rank_test.NO_TEST)
+
+
+def log_pvalues(
+    block: CurveBlock, estimates: Estimates, cohort: Cohort, method: str, side: int
+) -> Array:
+    test = rank_test_for(method, side, cohort)
+    if test[1] != rank_test.NO_TEST:
+        return block.log_pvalues(test)
     if method == "exact":
         return np.array(
-            [_exact(*block.curves[at], summaries[at], side) for at in range(len(block))]
+            [_exact(*block.curves[at], block.summaries[at], side) for at in range(len(block))]
         )
-    rank_test.log_pvalues(summaries, side, method == "asymptotic", log_p)
-    if (log_p == np.inf).any():
-        curves = block.curves
-        length = max(int(np.diff(curves.spans).max()), saddlepoint.WORK_LENGTH)
-        work = block.threads.buffer("saddlepoint", (4, length))
-        m, n = block.cohort.counts
-        known = m + n, _untied_results(m, n, side)
-        saddlepoint.finish_pvalues(
-            curves.tp, curves.fp, curves.spans, summaries, side, *known, work, log_p
-        )
-    return log_p
-
-
-@functools.lru_cache(maxsize=4)
-def _untied_results(m: float, n: float, side: int) -> Array:
-    return np.full(int(m * n) + 1 if m * n < 2**17 else 0, np.inf)
-
-
-def variance_test(precision: Precision, side: int, *, guarded: bool) -> Array:
-    """A t test on the AUC's own variance, with Satterthwaite's degrees of freedom.
-
-    A sample that shows too little of a marker's variation understates that variance. If `guarded`
-    it is then held to at least the variance that shuffled outcomes would give.
-    """
-    summaries, variance = precision.summaries, precision.variance
     with np.errstate(invalid="ignore", divide="ignore"):
-        if guarded:
-            tied = summaries["mode"] / (summaries["cases"] + summaries["controls"])
-            sizes = np.where(variance[:, None] == 0, precision.sizes, precision.subjects)
-            shuffled = (1 - tied**3) * (1 / sizes).sum(axis=1) / 12
-            variance = np.where(
-                (variance == 0) | (tied > 0.5), np.maximum(variance, shuffled), variance
-            )
-        statistic = (precision.auc - 0.5) / np.sqrt(np.where(variance > 0, variance, np.nan))
-    log_p = log_t_pvalues(statistic, precision.df, side)
-    return np.where(precision.is_constant & ~np.isnan(precision.auc), 0.0, log_p)
+        if method == "auto":
+            log_p = _inverted_interval(estimates, side)
+        else:
+            se = np.sqrt(np.where(estimates.variance > 0, estimates.variance, np.nan))
+            log_p = log_t_pvalues((estimates.value - 0.5) / se, estimates.df, side)
+    return np.where(estimates.is_constant & ~np.isnan(estimates.value), 0.0, log_p)
+
+
+def _inverted_interval(estimates: Estimates, side: int) -> Array:
+    """The level at which the default interval just reaches one half.
+
+    There Newcombe's variance is that of shuffled outcomes. Where most subjects tie, it allows for
+    that and always applies, since a sample may then show little of a marker's variation.
+    """
+    auc, (m, n), tied = estimates.value, estimates.sizes, estimates.tied
+    logit = np.log(auc / (1 - auc)) * auc * (1 - auc) / np.sqrt(estimates.variance)
+    shuffled = (m + n + 1) / (12 * m * n) * np.where(tied > 0.5, 1 - tied**3, 1)
+    score = (auc - 0.5) / np.sqrt(shuffled)
+    is_guarded = (estimates.is_doubtful | (tied > 0.5)) & (np.abs(score) < np.abs(logit))
+    statistic = np.where(is_guarded | (estimates.variance == 0), score, logit)
+    assert estimates.extra_df is not None
+    return log_t_pvalues(statistic, estimates.extra_df, side)
 
 
 def log_t_pvalues(statistic: Array, df: Array, side: int) -> Array:

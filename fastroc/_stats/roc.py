@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._engine.blocks import sort_markers, start_threads
+from fastroc._engine.blocks import sort_markers
 from fastroc._engine.curves import read_points
-from fastroc._engine.precision import design_cells, measure_precision
+from fastroc._engine.designs import design_of
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._engine.threads import LONG
 from fastroc._input.options import (
@@ -121,7 +121,7 @@ def roc(
     """
     options = shared_options(locals())
     study = read_marker(y, x, options)
-    block = sort_markers(study, start_threads(study))
+    block = sort_markers(study)
     tp, fp = block.curves[0]
     dtype = np.int64 if study.cohort.sample_weight is None else np.float64
     makers: dict[str, Callable[[], Any]] = {
@@ -141,8 +141,8 @@ def roc(
 
 def _area(block: SortedBlock) -> dict[str, Any]:
     confidence = Confidence.read(0.95)
-    precision = measure_precision(block, design_cells(block.cohort))
-    se, (low, high) = auc_limits(precision, "auto", confidence)
-    values = {"auc": precision.auc, "se": se, "low": low, "high": high}
+    estimates = design_of(block.cohort).estimate(block)
+    se, (low, high) = auc_limits(estimates, "auto", confidence)
+    values = {"auc": estimates.value, "se": se, "low": low, "high": high}
     numbers = {name: float(value[0]) for name, value in values.items()}
     return numbers | {"confidence_level": confidence.level}

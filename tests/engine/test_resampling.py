@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from fastroc._engine.blocks import sort_markers, start_threads
+from fastroc._engine.designs import design_of
 from fastroc._engine.resampling import Resamples
-from fastroc._engine.samplers import Sampler
 from fastroc._input.statistic import read_statistic
 from fastroc._input.study import read_study
 from tests import naive
@@ -23,7 +23,7 @@ DESIGNS = {
 
 def check_replicates(y, X, given, options, stratified):
     study = read_study(y, given, options | {"nan_policy": "omit"})
-    threads, sampler = start_threads(study), Sampler.of(study.cohort, stratified)
+    threads, sampler = start_threads(study), design_of(study.cohort).sampler(stratified)
     drawn, ranking = Resamples(sampler, 70, 0, threads), sort_markers(study, threads).ranking
     units, _, weights = drawn.subjects(np.argsort(study.cohort.order), None)
     counts = np.hstack(drawn.tiles(range(2)))[units].T * (1.0 if weights is None else weights)

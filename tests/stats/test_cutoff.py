@@ -7,8 +7,8 @@ from scipy import sparse, stats
 
 import fastroc
 from fastroc._engine.blocks import sort_markers, start_threads
+from fastroc._engine.designs import design_of
 from fastroc._engine.resampling import Resamples
-from fastroc._engine.samplers import Sampler
 from fastroc._input.study import read_marker
 from fastroc._stats.cutoffs.criteria import CRITERIA
 from fastroc._stats.cutoffs.rule import read_rule
@@ -187,8 +187,10 @@ def test_a_screen_keeps_going_and_keeps_categories():
 def test_each_resample_chooses_as_a_single_call_would(criterion, kind):
     _, y, x = next(samples(kind, least=20, sizes=(60, 61)))
     study = read_marker(y, x, {"cluster": np.arange(len(y))})
-    block, sampler = sort_markers(study, start_threads(study)), Sampler.of(study.cohort)
-    points, rates = resampled_cutoffs(block, read_rule(criterion, "criterion", {}), 64, 0)
+    block, sampler = sort_markers(study, start_threads(study)), design_of(study.cohort).sampler()
+    points, rates = resampled_cutoffs(
+        block, design_of(study.cohort), read_rule(criterion, "criterion", {}), 64, 0
+    )
     tile = Resamples(sampler, 64, 0, block.threads).tiles(range(1))[0]
     for lane, counts in enumerate(tile[sampler.unit_of_slot[np.argsort(study.cohort.order)]].T):
         threshold = fastroc.cutoff(y, x, criterion, frequency=counts).threshold

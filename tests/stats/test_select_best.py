@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 import fastroc
+from fastroc._engine.designs import design_of
 from fastroc._engine.resampling import Resamples
-from fastroc._engine.samplers import Sampler
 from fastroc._engine.threads import Threads
 from fastroc._input.study import read_study
 from tests import naive
@@ -17,7 +17,7 @@ def test_matches_choosing_in_each_resample(kind, direction):
     rng, y, X = next(samples(kind, n_markers=6, least=15, sizes=(40, 41)))
     X[:, 1], X[:, 2], X[:, 3] = X[:, 0], -X[:, 2], rng.permutation(X[:, 3])
     cohort = read_study(y, X, {}).cohort
-    tile = Resamples(Sampler.of(cohort), 64, 0, Threads(1, False)).tiles(range(1))[0]
+    tile = Resamples(design_of(cohort).sampler(), 64, 0, Threads(1, False)).tiles(range(1))[0]
     counts = tile[np.argsort(cohort.order)].T
     inside, outside = (
         np.array([[naive.auc(y, x, w) for x in X.T] for w in each])
@@ -34,13 +34,14 @@ def test_matches_choosing_in_each_resample(kind, direction):
     assert result.auc == close(fastroc.screen(y, X, direction=direction).auc)
     assert (result.best, result.apparent_auc) == (result.auc.argmax(), result.auc.max())
     if direction == "higher":
-        errors = inside - result.auc
-        allowance = np.quantile(
-            errors.max(axis=1)[:, None] - errors, 0.95, axis=0, method="inverted_cdf"
-        )
+        inside, auc = np.arcsin(inside**0.5), np.arcsin(result.auc**0.5)
+        errors, least = inside - auc, 0.6 * ((1 / y.sum() + 1 / (~y).sum()) / 12) ** 0.5
+        spread = np.maximum(np.mean(errors**2, axis=0) ** 0.5, least)
+        lead = (errors / spread).max(axis=1) * spread[auc.argmax()]
+        allowance = np.quantile(lead[:, None] - errors, 0.95, axis=0, method="inverted_cdf")
         size = min(y.sum(), (~y).sum())
         allowance *= stats.t.ppf(0.95, size - 1) / stats.norm.ppf(0.95) * (size / (size - 1)) ** 0.5
-        assert result.contenders.tolist() == (result.auc.max() - result.auc <= allowance).tolist()
+        assert result.contenders.tolist() == (auc.max() - auc <= allowance).tolist()
 
 
 @pytest.mark.parametrize("design", [None, "frequency", "cluster"])

@@ -149,8 +149,6 @@ def test_degenerate_ranks(groups):
         (A, {"transform": "log"}, "`transform` does not apply"),
         (A, {"model": "spline"}, "`model` is"),
         (A, {"model": "kernel", "bandwidth": 0}, "`bandwidth` is"),
-        (A, {"cluster": A}, "`cluster` is given"),
-        (A, {"sample_weight": A}, "`sample_weight` is given"),
     ],
 )
 def test_errors(x, options, message):

@@ -40,7 +40,13 @@ def comparison_text(result: Any) -> str:
     if isinstance(result.n_cases, np.ndarray):
         counts = {"n_cases": result.n_cases, "n_controls": result.n_controls}
         estimates = estimates.rename({"marker": "sample"}).hstack(pl.DataFrame(counts))
-    lines = [*_heading(result), "", *_grid(estimates), "", *_grid(result.to_polars())]
+    lines = [
+        *_heading(result),
+        "",
+        *_grid(estimates),
+        "",
+        *_grid(result.to_polars().drop("log10_pvalue")),
+    ]
     if len(result.marker) > 2:
         lines += ["", "Test that all are equal:", *_grid(pl.DataFrame([result.joint.to_dict()]))]
     return "\n".join(lines)

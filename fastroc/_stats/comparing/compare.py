@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from fastroc._engine.blocks import gather_fields, start_threads
-from fastroc._engine.deviations import Cells, all_deviations
+from fastroc._engine.designs import Design, design_of
+from fastroc._engine.influences import Influences, auc_influences
 from fastroc._engine.resampling import Resamples
-from fastroc._engine.samplers import Sampler
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._engine.threads import Threads
 from fastroc._input.options import (
@@ -24,12 +24,11 @@ from fastroc._input.options import (
 from fastroc._input.statistic import Range, Scale, StatisticName, read_statistic
 from fastroc._input.study import Study, read_study
 from fastroc._kernels.jit import Array
-from fastroc._stats.bootstrap_limits import bootstrap_df
 from fastroc._stats.result import describe
 
 from . import venkatraman
 from .comparison import Adjustment, Comparison, Method, Plan, read_plan
-from .contrasts import Estimates
+from .resampled import resampled_fields
 
 
 def compare(
@@ -73,49 +72,32 @@ def compare(
     options = shared_options(locals())
     wanted = read_statistic(statistic, fpr_range, tpr_range, scale, at)
     study = read_study(y, X, options)
-    plan = read_plan(
-        "X",
-        study.markers.names,
-        wanted,
-        method,
-        reference,
-        margin,
-        adjust,
-        n_resamples,
-        confidence_level,
-        alternative,
-    )
+    plan = read_plan("X", study.markers.names, wanted, locals())
     study = study.complete_rows()
-    threads = start_threads(study)
+    threads, design = start_threads(study), design_of(study.cohort)
     if plan.method == "venkatraman":
         fields = _permute(study, plan, rng, threads)
-    elif plan.method == "bootstrap":
-        fields = plan.test(_resample(study, plan, rng, threads))
+    elif plan.is_resampled:
+        fields = _resample(study, design, plan, rng, threads)
     else:
-        deviations = all_deviations(study, threads)
-        sizes = np.full(len(deviations.auc), deviations.sizes.min())
-        errors = deviations.values, deviations.strata, deviations.df[0]
-        estimates = Estimates(wanted, deviations.auc, sizes, errors, plan.second[-1], threads)
-        fields = plan.test(estimates, np.inf if plan.method == "delong" else None)
+        fields = plan.test(auc_influences(study, design, threads), threads)
     return Comparison(**describe(study, plan.describe("Paired")), **fields)
 
 
-def _resample(study: Study, plan: Plan, rng: Seed, threads: Threads) -> Estimates:
-    """Errors from resamples that the markers share."""
-    drawn = Resamples(Sampler.of(study.cohort), plan.n_resamples, rng, threads)
+def _resample(
+    study: Study, design: Design, plan: Plan, rng: Seed, threads: Threads
+) -> dict[str, Any]:
+    """Resamples that the markers share serve as their influences."""
+    drawn, statistic = Resamples(design.sampler(), plan.n_resamples, rng, threads), plan.statistic
 
     def measure(block: SortedBlock) -> dict[str, Array]:
-        replicates = drawn.replicates(block.ranking, plan.statistic)[0][:, 0]
-        return {"replicates": replicates, "raw": block.estimate(plan.statistic)[:, 0]}
+        replicates = drawn.replicates(block.ranking, statistic)[0][:, 0]
+        return resampled_fields(block, design, plan, replicates)
 
     fields = gather_fields(study, threads, measure, drawn.share(len(study.markers)))
-    values, classes = fields["replicates"], Cells(study.cohort).sizes()
-    values -= values[:, :1]
-    values -= values.mean(axis=1, keepdims=True)
-    values /= np.sqrt(plan.n_resamples - 1) if classes.min() > 1 else np.nan
-    errors = values, (slice(0, plan.n_resamples),), bootstrap_df(plan.statistic, classes)
-    sizes = np.full(len(values), classes.min())
-    return Estimates(plan.statistic, fields["raw"], sizes, errors, plan.second[-1], threads)
+    values, parts = fields["errors"], (slice(0, plan.n_resamples),)
+    influences = Influences(fields["raw"], values, parts, fields["df"][:1], fields["sizes"].T)
+    return plan.test(influences, threads, np.moveaxis(fields["pulls"], 0, 2))
 
 
 def _permute(study: Study, plan: Plan, rng: Seed, threads: Threads) -> dict[str, Any]:
@@ -126,7 +108,7 @@ def _permute(study: Study, plan: Plan, rng: Seed, threads: Threads) -> dict[str,
     def measure(block: SortedBlock) -> dict[str, Array]:
         return {
             "groups": venkatraman.tie_groups(block),
-            "auc": block.estimate(plan.statistic)[:, 0],
+            "auc": block.read(plan.statistic)[:, 0],
         }
 
     fields = gather_fields(study, threads, measure)

@@ -5,10 +5,11 @@ from typing import Any, cast
 
 import numpy as np
 
-from fastroc._engine.blocks import sort_markers, start_threads
-from fastroc._engine.covariance import satterthwaite
+from fastroc._engine.blocks import sort_markers
+from fastroc._engine.designs import design_of
+from fastroc._engine.estimates import satterthwaite
+from fastroc._engine.influences import Influences
 from fastroc._engine.lone_marker import sample_one_marker
-from fastroc._engine.precision import design_cells, measure_precision
 from fastroc._engine.resampling import Resamples
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._input.markers import as_names
@@ -28,12 +29,11 @@ from fastroc._input.options import (
 from fastroc._input.statistic import Range, Scale, StatisticName, read_statistic
 from fastroc._input.study import Study, read_marker
 from fastroc._kernels.jit import Array
-from fastroc._stats.bootstrap_limits import bootstrap_df
 from fastroc._stats.result import describe
 
 from . import venkatraman
 from .comparison import Adjustment, Comparison, Method, Plan, read_plan
-from .contrasts import Estimates
+from .resampled import resampled_fields
 
 
 def compare_independent(
@@ -73,20 +73,9 @@ def compare_independent(
     options = shared_options(locals())
     wanted = read_statistic(statistic, fpr_range, tpr_range, scale, at)
     names, studies = _read_samples(samples, options)
-    plan = read_plan(
-        "samples",
-        names,
-        wanted,
-        method,
-        reference,
-        margin,
-        adjust,
-        n_resamples,
-        confidence_level,
-        alternative,
-    )
-    blocks = [sort_markers(study, start_threads(study)) for study in studies]
-    raw = np.array([block.estimate(wanted)[0, 0] for block in blocks])
+    plan = read_plan("samples", names, wanted, locals())
+    blocks = [sort_markers(study) for study in studies]
+    raw = np.array([block.read(wanted)[0, 0] for block in blocks])
     fields = (_permute if plan.method == "venkatraman" else _contrast)(
         plan, blocks, raw, generator(rng)
     )
@@ -145,36 +134,39 @@ def _read_samples(samples: Any, options: Options) -> tuple[Array, list[Study]]:
 def _contrast(
     plan: Plan, blocks: list[SortedBlock], raw: Array, rng: np.random.Generator
 ) -> dict[str, Any]:
-    """Each part of each sample's variance is a stratum of its own."""
-    variances, dfs, sizes, totals = [], [], [], []
-    for block in blocks:
-        precision = measure_precision(block, design_cells(block.cohort))
-        parts, df = precision.parts[0], precision.parts_df[0]
-        if plan.method == "bootstrap" and not np.isnan(parts).any():
-            sampler, ranking, _ = sample_one_marker(block, plan.statistic, stratified=True)
-            drawn = Resamples(sampler, plan.n_resamples, rng, block.threads)
-            replicates = drawn.replicates(ranking, plan.statistic)[0].ravel()
-            parts = np.var(replicates - replicates[0], ddof=1, keepdims=True)
-            df = bootstrap_df(plan.statistic, precision.sizes[0])
-            # The samples' few subjects in range skew their errors, which pooling does not cure.
-            df = df / (1 if plan.statistic.is_full_area else 2)
-        variances.append(parts)
-        dfs.append(np.maximum(df, 1))
-        sizes.append(precision.smaller[0])
-        totals.append(precision.sizes[0].sum())
-
-    owners = np.repeat(np.arange(len(blocks)), list(map(len, variances)))
-    values = np.zeros((len(blocks), len(owners)))
-    values[owners, np.arange(len(owners))] = np.sqrt(np.concatenate(variances))
-    errors = values, tuple(slice(at, at + 1) for at in range(len(owners))), np.concatenate(dfs)
-    estimates = Estimates(
-        plan.statistic, raw, np.array(sizes), errors, plan.second[-1], blocks[0].threads
+    """Each sample's variance is a part of its own."""
+    variances, df, sizes, pulls = (
+        np.empty(len(blocks)),
+        np.empty(len(blocks)),
+        np.empty((2, len(blocks))),
+        np.zeros((2, 2, len(blocks))),
     )
-    if plan.method != "delong":
-        return plan.test(estimates)
-    pairs = np.column_stack([plan.first, plan.second])
-    whole = np.array([parts.sum() for parts in variances])
-    return plan.test(estimates, satterthwaite(whole[pairs], np.array(totals)[pairs] - 1))
+    for at, block in enumerate(blocks):
+        design = design_of(block.cohort)
+        auc = design.estimate(block)
+        variances[at] = auc.variance[0] if plan.method == "auto" else auc.se[0] ** 2
+        df[at], sizes[:, at] = max(auc.df[0], 1), auc.sizes[:, 0]
+        if plan.is_resampled and not np.isnan(variances[at]):
+            sampler, ranking, _ = sample_one_marker(block, design, plan.statistic)
+            drawn = Resamples(sampler, plan.n_resamples, rng, block.threads)
+            fields = resampled_fields(
+                block, design, plan, drawn.replicates(ranking, plan.statistic)[0][0]
+            )
+            variances[at], df[at], pulls[..., at] = (
+                np.sum(fields["errors"] ** 2),
+                fields["df"][0],
+                fields["pulls"][0],
+            )
+
+    parts = tuple(slice(at, at + 1) for at in range(len(blocks)))
+    influences, pair_df = (
+        Influences(raw, np.diag(np.sqrt(variances)), parts, df, sizes),
+        np.array(np.inf),
+    )
+    if plan.method == "delong":
+        pairs, totals = np.array([plan.first, plan.second]), sizes.sum(axis=0)
+        pair_df = satterthwaite(variances[pairs], totals[pairs] - 1)
+    return plan.test(influences, blocks[0].threads, pulls, pair_df)
 
 
 def _permute(

@@ -1,18 +1,20 @@
 """What paired and independent comparisons share: their options and their result."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from fastroc._engine.influences import Influences
+from fastroc._engine.threads import Threads
 from fastroc._input.options import Confidence, check_size, choice, listing, number, resamples
 from fastroc._input.statistic import Statistic
 from fastroc._kernels.jit import Array
 from fastroc._stats.adjust import ADJUSTMENTS, adjusted
 from fastroc._stats.result import Result, Table, record
 
-from .contrasts import Estimates, Joint, joint_test, pair_tests
+from .differences import Differences, Joint, joint_test, pair_tests
 
 Method: TypeAlias = Literal["auto", "delong", "bootstrap", "venkatraman"]
 Adjustment: TypeAlias = Literal["bh", "by", "holm", "bonferroni", "none"]
@@ -20,9 +22,10 @@ Adjustment: TypeAlias = Literal["bh", "by", "holm", "bonferroni", "none"]
 _METHODS = {
     "auto": "DeLong's covariance with t and F reference distributions",
     "delong": "DeLong's large-sample test",
-    "bootstrap": "the covariance of {:,} stratified bootstrap resamples",
+    "bootstrap": "a large-sample test on the covariance of {:,} stratified bootstrap resamples",
     "venkatraman": "Venkatraman's test with {:,} permutations",
 }
+_GUARDED = "t and F tests on {:,} stratified bootstrap resamples, allowing for unseen subjects"
 
 
 @record
@@ -40,6 +43,12 @@ class Pairs(Table):
     pvalue: Array
     adjusted_pvalue: Array
     status: Array
+    log10_pvalue: Array
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        with np.errstate(divide="ignore"):
+            # Format 1 had no logarithm.
+            vars(self).update({"log10_pvalue": np.log10(fields["pvalue"])} | fields)
 
 
 @record
@@ -78,11 +87,14 @@ class Plan:
     n_resamples: int
     confidence: Confidence
 
+    @property
+    def is_resampled(self) -> bool:
+        return self.method == "bootstrap" or not self.statistic.is_full_area
+
     def describe(self, design: str) -> str:
         subject = "ROC curves" if self.method == "venkatraman" else self.statistic
-        parts = [
-            f"{design} comparison of {subject} by {_METHODS[self.method].format(self.n_resamples)}"
-        ]
+        method = _GUARDED if self.method == "auto" and self.is_resampled else _METHODS[self.method]
+        parts = [f"{design} comparison of {subject} by {method.format(self.n_resamples)}"]
         if self.method != "venkatraman":
             parts.append(f"{self.confidence}s")
         if self.confidence.side:
@@ -91,12 +103,25 @@ class Plan:
             parts.append(f"{ADJUSTMENTS[self.adjust]} adjustment")
         return "; ".join(parts)
 
-    def test(self, estimates: Estimates, df: Any = None) -> dict[str, Any]:
-        """The fields of a `Comparison`. Pairs use `df`, if given, for a large-sample test."""
-        pairs = self.first, self.second, self.confidence, self.margin, df
-        columns = estimates.threads.run(lambda: pair_tests(estimates, *pairs), 16 * len(self.first))
-        joint = joint_test(estimates, small_sample=df is None)
-        return self.fields(self.statistic.scaled(estimates.raw), columns, joint)
+    def test(
+        self, influences: Influences, threads: Threads, pulls: Array | None = None, df: Any = np.inf
+    ) -> dict[str, Any]:
+        """The fields of a `Comparison`. The named methods' pairs take `df`, and no guards."""
+        is_default = self.method == "auto"
+        influences = influences if is_default else influences.as_reported()
+        differences = Differences(
+            self.statistic, influences, self.second[-1], threads, pulls if is_default else None
+        )
+        pairs = self.first, self.second, self.confidence, self.margin, None if is_default else df
+        columns = threads.run(lambda: pair_tests(differences, *pairs), 16 * len(self.first))
+        joint = joint_test(differences, small_sample=is_default)
+        if (
+            is_default
+            and not self.confidence.side
+            and not np.isnan([joint.pvalue, *columns["pvalue"]]).any()
+        ):
+            joint = replace(joint, pvalue=_reconciled(joint.pvalue, columns["pvalue"]))
+        return self.fields(self.statistic.scaled(influences.estimate), columns, joint)
 
     def fields(self, estimate: Array, columns: dict[str, Array], joint: Joint) -> dict[str, Any]:
         pairs = Pairs(
@@ -116,34 +141,29 @@ class Plan:
         }
 
 
-def read_plan(
-    argument: str,
-    names: Array,
-    statistic: Statistic,
-    method: object,
-    reference: Hashable,
-    margin: object,
-    adjust: object,
-    n_resamples: object,
-    confidence_level: object,
-    alternative: object,
-) -> Plan:
-    confidence = Confidence.read(confidence_level, alternative)
-    method = choice("method", method, _METHODS)
+def _reconciled(joint: float, pairs: Array) -> float:
+    """A lone pair's test is the joint one, and a clear pair shows that not all are equal.
+
+    Bonferroni's test at a hundredth of the level adds at most that much to the joint test's size.
+    """
+    return float(pairs[0] if len(pairs) == 1 else min(joint, 100 * len(pairs) * pairs.min()))
+
+
+def read_plan(argument: str, names: Array, statistic: Statistic, given: Mapping[str, Any]) -> Plan:
+    """The plan that a comparison's arguments ask for. `argument` holds what is compared."""
+    confidence = Confidence.read(given["confidence_level"], given["alternative"])
+    method = choice("method", given["method"], _METHODS)
     if statistic.size > 1:
         raise ValueError(f"`at` has {statistic.size} points; compare at one point at a time")
-    if not statistic.is_full_area:
-        if method not in ("auto", "bootstrap"):
-            raise ValueError(
-                f"`method` is {method!r}, which cannot compare {statistic}; use 'bootstrap'"
-            )
-        method = "bootstrap"
-    margin = number("margin", margin)
-    span = float(statistic.scaled(statistic.most) - statistic.scaled(0.0))
-    if not 0 <= margin < span:
+    if not statistic.is_full_area and method not in ("auto", "bootstrap"):
+        raise ValueError(
+            f"`method` is {method!r}, which cannot compare {statistic}; use 'bootstrap' or 'auto'"
+        )
+    margin = number("margin", given["margin"])
+    if not 0 <= margin < statistic.span:
         raise ValueError(
             f"`margin` is {margin:g}; pass the size of the tolerated loss, from 0 to under "
-            f"{span:g}, the whole range of the {statistic}"
+            f"{statistic.span:g}, the whole range of the {statistic}"
         )
     if margin and not confidence.side:
         raise ValueError(
@@ -153,9 +173,12 @@ def read_plan(
         raise ValueError(
             "Venkatraman's test has no direction; leave out `alternative` and `margin`"
         )
-    first, second = _read_pairs(argument, names, reference)
-    adjust, count = choice("adjust", adjust, ADJUSTMENTS), resamples("n_resamples", n_resamples)
-    if method == "bootstrap":
+    first, second = _read_pairs(argument, names, given["reference"])
+    adjust, count = (
+        choice("adjust", given["adjust"], ADJUSTMENTS),
+        resamples("n_resamples", given["n_resamples"]),
+    )
+    if method == "bootstrap" or not statistic.is_full_area:
         check_size(len(names) * count, "the replicates", "lower `n_resamples`")
     return Plan(names, first, second, statistic, method, margin, adjust, count, confidence)
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from fastroc._engine.blocks import start_threads
 from fastroc._engine.covariance import products
-from fastroc._engine.deviations import all_deviations
+from fastroc._engine.designs import design_of
+from fastroc._engine.influences import auc_influences
 from fastroc._input.options import Data, Direction, Labels, NanPolicy, check_size, shared_options
 from fastroc._input.study import read_study
 from fastroc._kernels.jit import Array
@@ -48,13 +49,13 @@ def delong(
     check_size(3 * len(study.markers) ** 2, "the covariance", "pass fewer markers, or use `screen`")
     study = study.complete_rows()
     threads = start_threads(study)
-    deviations = all_deviations(study, threads)
-    parts = products(deviations.values, deviations.strata, threads)
+    influences = auc_influences(study, design_of(study.cohort), threads).as_reported()
+    parts = products(influences.values, influences.parts, threads)
     covariance = threads.run(lambda: parts.sum(axis=0), parts.size)
     return Delong(
         **describe(study, "AUCs with DeLong's covariance"),
         marker=study.markers.names,
-        auc=deviations.auc,
+        auc=influences.estimate,
         se=np.sqrt(np.diag(covariance)),
         covariance=covariance,
         case_covariance=parts[0] if study.cohort.cluster is None else None,

@@ -16,7 +16,7 @@ from fastroc._stats.adjust import adjusted
 from fastroc._stats.result import OK
 
 from .comparison import Plan
-from .contrasts import Joint
+from .differences import Joint
 
 MAX_SUBJECTS = 10**7
 # Subjects permuted in one task, over all its permutations.
@@ -141,6 +141,7 @@ def permutation_fields(
     columns |= {
         "statistic": statistic,
         "pvalue": pvalue,
+        "log10_pvalue": np.log10(pvalue),
         "status": np.full(len(pvalue), OK, object),
     }
     columns["difference"] = auc[plan.first] - auc[plan.second]

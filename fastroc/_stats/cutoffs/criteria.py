@@ -41,9 +41,12 @@ class Criterion:
     measure: str | None = None
 
 
-def _highest(measure: str, then: str) -> Criterion:
+def _highest(measure: str, then: str, monotone: bool = False) -> Criterion:
     return Criterion(
-        lambda c, _: getattr(c, measure), (lambda c, _: getattr(c, then),), measure=measure
+        lambda c, _: getattr(c, measure),
+        (lambda c, _: getattr(c, then),),
+        monotone,
+        measure=measure,
     )
 
 
@@ -109,8 +112,8 @@ CRITERIA = {
         (lambda c, _: c.specificity * (c.fn == 0),),
         measure="lr_negative",
     ),
-    "sensitivity": _highest("sensitivity", then="specificity"),
-    "specificity": _highest("specificity", then="sensitivity"),
+    "sensitivity": _highest("sensitivity", then="specificity", monotone=True),
+    "specificity": _highest("specificity", then="sensitivity", monotone=True),
     "ppv": _highest("ppv", then="npv"),
     "npv": _highest("npv", then="ppv"),
     "equal": Criterion(lambda c, _: -abs(c.sensitivity - c.specificity)),

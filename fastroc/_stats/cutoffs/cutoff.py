@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._engine.blocks import sort_markers, start_threads
+from fastroc._engine.blocks import sort_markers
+from fastroc._engine.designs import design_of
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._input.options import (
     Confidence,
@@ -94,7 +95,7 @@ def cutoff(
     count = resamples("n_resamples", n_resamples, optional=True)
     study = read_marker(y, x, options)
     rule.check(study.cohort)
-    block = sort_markers(study, start_threads(study))
+    block = sort_markers(study)
     tp, fp = block.curves[0]
     whole = study.cohort.sample_weight is None
     subject = subject_weight(study.cohort)
@@ -106,7 +107,7 @@ def cutoff(
     if rule.name == "chi_squared":
         fields["pvalue"] = _searched_pvalue(tp, fp, points[-1])
     if count:
-        fields |= _resampled_fields(block, rule, count, confidence, rng)
+        fields |= _resampled_fields(block, rule, points[-1], count, confidence, rng)
         title += f", chosen again in {count:,} stratified bootstrap resamples"
     table = study, ties[-1], rule.prevalence, ci_method, confidence, title
     fields |= block.run(lambda: evaluation_fields(*table))
@@ -140,12 +141,14 @@ def _searched_pvalue(tp: Array, fp: Array, point: int) -> float:
 
 
 def _resampled_fields(
-    block: SortedBlock, rule: Rule, count: int, confidence: Confidence, rng: Seed
+    block: SortedBlock, rule: Rule, best: int, count: int, confidence: Confidence, rng: Seed
 ) -> dict[str, Any]:
-    points, rates = resampled_cutoffs(block, rule, count, rng)
+    design = design_of(block.cohort)
+    points, rates = resampled_cutoffs(block, design, rule, count, rng)
     points, limits = points[points >= 0], [np.nan, np.nan]
     if len(points):
-        ends = block.thresholds(0, percentile_points(points, confidence))
+        ends = percentile_points(points, best, design.estimate(block), confidence)
+        ends = block.thresholds(0, np.clip(ends, 0, len(block.curves[0][0]) - 1))
         limits = ends[:: int(block.signs[0])].tolist()
     with np.errstate(invalid="ignore"):
         means = (np.nansum(rates, axis=1) / np.count_nonzero(rates == rates, axis=1)).tolist()

@@ -3,6 +3,7 @@
 import bisect
 import decimal
 import fractions
+import math
 import numbers
 from typing import Any, Literal, TypeAlias
 
@@ -24,7 +25,7 @@ from fastroc._kernels.jit import Array
 from fastroc._stats.result import Record, Result, Table, describe, record
 
 from .counts import MEASURES, Counts, read_prevalence
-from .table_limits import PROPORTION_METHODS, CellErrors, measure_limits
+from .table_limits import PROPORTION_METHODS, Cells, measure_limits
 
 ProportionMethod: TypeAlias = Literal["auto", "wilson", "clopper-pearson"]
 
@@ -119,11 +120,11 @@ def evaluation_fields(
     title: str = "2 × 2 table",
 ) -> dict[str, Any]:
     interval = PROPORTION_METHODS[choice("ci_method", ci_method, PROPORTION_METHODS)]
-    errors = CellErrors(study.cohort, _positives(study, threshold))
-    tp, fp, tn, fn = errors.cells
+    cells = Cells(study.cohort, positives(study, threshold))
+    tp, fp, tn, fn = cells.totals
     counts = Counts(tp, fp, tp + fn, fp + tn, prevalence)
     with np.errstate(invalid="ignore", divide="ignore"):
-        limits = measure_limits(counts, errors, ci_method, confidence)
+        limits = measure_limits(counts, cells, ci_method, confidence)
         values = {name: float(getattr(counts, name)) for name in MEASURES}
     cast = int if study.cohort.sample_weight is None else float
     predictive = "" if prevalence is None else ", Mercaldo's logit for predictive values"
@@ -131,7 +132,7 @@ def evaluation_fields(
     method = f"{title}; {limits_text} that treat the threshold as fixed"
     return {
         **describe(study, method),
-        **dict(zip(("tp", "fp", "tn", "fn"), map(cast, errors.cells), strict=True)),
+        **dict(zip(("tp", "fp", "tn", "fn"), map(cast, cells.totals), strict=True)),
         **{
             name: Estimate(
                 estimate=values[name], low=float(limits[name][0]), high=float(limits[name][1])
@@ -144,7 +145,7 @@ def evaluation_fields(
     }
 
 
-def _positives(study: Study, threshold: Any) -> Array:
+def positives(study: Study, threshold: Any) -> Array:
     """Whether each analysed row tests positive. Only the curve's own NaN threshold may be NaN."""
     block, higher = study.markers.read(0, 1).take_rows(study.cohort.rows), study.signs[0] < 0
     scores, levels = block.values[:, 0], block.levels.get(0)
@@ -176,7 +177,7 @@ def _in_own_type(threshold: Any, dtype: Any) -> np.float64:
 def _rank_of(threshold: Any, levels: list[Any], is_number: bool) -> float:
     if threshold in levels:
         return levels.index(threshold)
-    if isinstance(threshold, float | np.floating | decimal.Decimal) and abs(threshold) < np.inf:
+    if isinstance(threshold, float | np.floating | decimal.Decimal) and math.isfinite(threshold):
         # 0.1 means one tenth to scores that can hold it.
         kind = next((type(each) for each in levels if isinstance(each, _EXACT_TYPES)), None)
         if kind and (threshold := kind(str(threshold))) in levels:

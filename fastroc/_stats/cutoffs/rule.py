@@ -64,6 +64,11 @@ class Rule:
             )
         return ", ".join([f"criterion {self.name}", *parts])
 
+    @property
+    def corners_suffice(self) -> bool:
+        """Whether the best point must be a corner."""
+        return self.criterion.monotone and self.target is None
+
     def check(self, cohort: Cohort) -> None:
         if self.name == "chi_squared" and cohort.has_design:
             raise ValueError(

@@ -5,7 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from fastroc._engine.curve_block import CurveBlock
 from fastroc._engine.curves import Curves
+from fastroc._engine.designs import Design
 from fastroc._engine.lone_marker import sample_one_marker
 from fastroc._engine.resampling import Resamples
 from fastroc._engine.sorted_block import SortedBlock
@@ -22,6 +24,8 @@ from .rule import Rule
 
 # Candidates of each resample that a criterion is given at once.
 _CANDIDATES_AT_ONCE = 2**10
+# Padding a block's short lists to this many candidates in all costs less than another batch.
+_LEAST_PADDED = 2**12
 
 
 def subject_weight(cohort: Cohort) -> float:
@@ -29,42 +33,54 @@ def subject_weight(cohort: Cohort) -> float:
 
 
 def _candidates(curves: Curves, rule: Rule, threads: Threads) -> tuple[Array, Array]:
-    """Curves × candidates points, and their (tp, fp)."""
-    shape = len(curves), int(np.diff(curves.spans).max())
-    points = threads.buffer("candidates", shape, np.int32)
-    counts = threads.buffer("candidate counts", (2, *shape))
-    size = kernels.list_candidates(
-        curves.tp, curves.fp, curves.spans, rule.criterion.monotone, points, counts
+    """The points to try, curve after curve, and where each curve's list starts."""
+    points, starts = (
+        threads.buffer("candidates", curves.tp.shape, np.intp),
+        np.empty(len(curves) + 1, np.intp),
     )
-    return points[:, :size], counts[:, :, :size]
+    kernels.list_candidates(
+        curves.tp, curves.fp, curves.spans, rule.corners_suffice, points, starts
+    )
+    return points[: starts[-1]], starts
 
 
-def block_cutoffs(block: SortedBlock, rule: Rule) -> dict[str, Array]:
-    """Each marker's threshold and its two rates, or NaN where no threshold qualifies."""
-    points, (tp, fp) = _candidates(block.curves, rule, block.threads)
-    markers = np.arange(len(block))
-    subject = block.curves.totals.sum(axis=1) / np.maximum(block.counts.sum(axis=1), 1)
-    chosen = rule.last_optimal(tp.T, fp.T, subject)
-    found = (chosen >= 0) & (block.curves.totals.min(axis=1) > 0)
-    fields = {
-        name: np.full(len(block), np.nan) for name in ("threshold", "sensitivity", "specificity")
+def block_cutoffs(block: CurveBlock, rule: Rule, counts: Array) -> dict[str, Array]:
+    """Each curve's threshold and its two rates, or NaN where no threshold qualifies."""
+    curves, best = block.curves, np.full(len(block), -1)
+    points, starts = _candidates(curves, rule, block.threads)
+    subject = curves.totals.sum(axis=1) / np.maximum(counts.sum(axis=0), 1)
+    # Lists of like length are tried together, each padded with its last point.
+    lengths = np.diff(starts)
+    kinds = np.frexp(np.maximum(lengths, _LEAST_PADDED // len(lengths)))[1]
+    for kind in np.unique(kinds):
+        some = np.flatnonzero(kinds == kind)
+        tp, fp = padded = block.threads.buffer("padded", (2, len(some), int(lengths[some].max())))
+        kernels.pad_candidates(curves.tp, curves.fp, points, starts, some, padded)
+        chosen = rule.last_optimal(tp.T, fp.T, subject[some])
+        at = np.minimum(starts[some] + chosen, starts[some + 1] - 1)
+        best[some] = np.where(chosen >= 0, points[at], -1)
+    found = np.flatnonzero((best >= 0) & (curves.totals.min(axis=1) > 0))
+    best, (m, n) = best[found], curves.totals[found].T
+    values = {
+        "threshold": block.thresholds(found, best - curves.spans[found, 0]),
+        "sensitivity": curves.tp[best] / m,
+        "specificity": (n - curves.fp[best]) / n,
     }
-    markers, chosen = markers[found], chosen[found]
-    thresholds = block.thresholds(markers, points[markers, chosen])
-    fields["threshold"] = fields["threshold"].astype(thresholds.dtype)
-    fields["threshold"][found] = thresholds
-    fields["sensitivity"][found] = tp[markers, chosen] / tp[markers, -1]
-    fields["specificity"][found] = (fp[markers, -1] - fp[markers, chosen]) / fp[markers, -1]
+    fields = {name: np.full(len(block), np.nan, each.dtype) for name, each in values.items()}
+    for name, each in values.items():
+        fields[name][found] = each
     return fields
 
 
-def resampled_cutoffs(block: SortedBlock, rule: Rule, count: int, rng: Seed) -> tuple[Array, Array]:
+def resampled_cutoffs(
+    block: SortedBlock, design: Design, rule: Rule, count: int, rng: Seed
+) -> tuple[Array, Array]:
     """The point that each resample chooses (-1 for none), and its two rates on those left out."""
-    sampler, ranking, _ = sample_one_marker(block, None, stratified=True)
+    sampler, ranking, _ = sample_one_marker(block, design, None)
     drawn, subject = Resamples(sampler, count, rng, block.threads), subject_weight(block.cohort)
     subjects = drawn.subjects(ranking.slots, ranking.marks)
     ends = np.r_[np.flatnonzero(ranking.marks & OPENS_TIE), len(ranking.marks)]
-    stops = ends[_candidates(block.curves, rule, block.threads)[0][0]]
+    stops = ends[_candidates(block.curves, rule, block.threads)[0]]
     lanes, threads = np.arange(LANES), block.threads
 
     def count_until(tile: Array, stops: Array) -> Array:

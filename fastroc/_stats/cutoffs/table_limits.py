@@ -1,14 +1,17 @@
 """Confidence limits for the measures of a 2 × 2 table."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastroc._engine.designs.cluster_tables import cluster_df, correction
+from fastroc._engine.estimates import shortfall
 from fastroc._input.cohort import Cohort
 from fastroc._input.options import Confidence
 from fastroc._kernels.jit import Array
 from fastroc._kernels.score_limits import wilson
+from fastroc._stats.intervals import critical_values
 
 from .counts import Counts
 
@@ -25,8 +28,38 @@ _PROPORTIONS = {
 }
 
 
-class CellErrors:
-    """The `cells` (tp, fp, tn, fn), and their sums of products over independent units."""
+class Proportion(NamedTuple):
+    """A share that is worth `size` subjects, with each unit's influence on it.
+
+    `extra_df` is as in `Estimates`.
+    """
+
+    share: float
+    size: float
+    influences: Array | None = None
+    extra_df: float = math.inf
+
+    def cautious_size(self, confidence: Confidence) -> float:
+        """The size at which z gives the margin that t does."""
+        if self.extra_df == math.inf:
+            return self.size
+        return float(
+            self.size * (confidence.z / critical_values(confidence, np.array(self.extra_df))) ** 2
+        )
+
+    def correlation(self, other: "Proportion") -> float:
+        first, second = self.influences, other.influences
+        if (
+            first is None
+            or second is None
+            or not (product := (first @ first) * (second @ second)) > 0
+        ):
+            return 0.0
+        return float(np.clip(first @ second / product**0.5, -1, 1))
+
+
+class Cells:
+    """The `totals` of the cells (tp, fp, tn, fn), of their squared weights, and of each cluster."""
 
     def __init__(self, cohort: Cohort, positive: Array) -> None:
         cell = np.uint8(2) * ~positive + (positive != cohort.is_case)
@@ -35,56 +68,51 @@ class CellErrors:
             weights = cohort.frequency * (1 if weights is None else weights)
         # Unlike `bincount`, `sum` does not drift over many weights.
         members = [cell == index for index in range(4)]
-        self.cells = np.array(
+        self.totals: Array = np.array(
             [np.count_nonzero(own) if weights is None else weights[own].sum() for own in members],
             np.float64,
         )
-        squares = self.cells
+        self._squares, self._clusters = self.totals, None
         if weights is not None and cohort.sample_weight is not None:
-            squares = np.bincount(cell, weights * cohort.sample_weight, 4).astype(np.float64)
-        self._by_row = self._by_unit = np.diag(squares)
+            self._squares = np.bincount(cell, weights * cohort.sample_weight, 4) * 1.0
         if cohort.cluster is not None:
             size = 4 * (int(cohort.cluster.max()) + 1)
-            units = (
-                np.bincount(4 * cohort.cluster + cell, weights, size)
-                .reshape(-1, 4)
-                .astype(np.float64)
+            self._clusters = (
+                np.bincount(4 * cohort.cluster + cell, weights, size).reshape(-1, 4) * 1.0
             )
-            self._by_unit = units.T @ units
 
-    def proportion(self, name: str) -> tuple[float, float, Array]:
-        """A proportion, its effective number of subjects, and its gradient in the cells."""
+    def proportion(self, name: str) -> Proportion:
         hits, misses = _PROPORTIONS[name]
         both = hits + misses
-        total: Any = self.cells @ both
-        share = self.cells @ hits / total
-        gradient = (hits - share * both) / total
-        size = total**2 / (both @ self._by_unit @ both)
-        if 0 < share < 1:
-            variance = np.maximum(gradient @ self._by_unit @ gradient, 0.0)
-            size = min(share * (1 - share) / variance, total**2 / (both @ self._by_row @ both))
-        return share, size, gradient
-
-    def correlation(self, first: Array, second: Array) -> float:
-        product = (first @ self._by_unit @ first) * (second @ self._by_unit @ second)
-        return (
-            float(np.clip(first @ self._by_unit @ second / product**0.5, -1, 1))
-            if product > 0
-            else 0.0
-        )
+        total: Any = self.totals @ both
+        share = self.totals @ hits / total
+        gradient, is_inside = (hits - share * both) / total, 0 < share < 1
+        size = total**2 / (self._squares @ both)
+        if is_inside:
+            size = share * (1 - share) / (self._squares @ gradient**2)
+        if self._clusters is None or not total:
+            return Proportion(share, size)
+        shares = self._clusters @ both / total
+        units, influences = 1 / (shares @ shares), self._clusters @ gradient * correction(shares)
+        if not is_inside or not (variance := influences @ influences) >= 0:
+            return Proportion(share, min(size, units))
+        # The corrected variance of n independent subjects is p (1 - p) / (n - 1).
+        size = min(max(share * (1 - share) / variance + 1, units), size)
+        extra_df = shortfall(cluster_df(shares[None, :, None])[0], size - 1)
+        return Proportion(share, size, influences, float(extra_df))
 
 
 def measure_limits(
-    counts: Counts, errors: CellErrors, method: str, confidence: Confidence
+    counts: Counts, cells: Cells, method: str, confidence: Confidence
 ) -> dict[str, Array]:
-    proportions = {name: errors.proportion(name) for name in _PROPORTIONS}
+    proportions = {name: cells.proportion(name) for name in _PROPORTIONS}
     limits = {
-        name: _proportion_limits(*each[:2], method, confidence)
+        name: _proportion_limits(each.share, each.cautious_size(confidence), method, confidence)
         for name, each in proportions.items()
     }
-    se, m, se_gradient = proportions["sensitivity"]
-    sp, n, sp_gradient = proportions["specificity"]
-    correlation = errors.correlation(se_gradient, sp_gradient)
+    rates = proportions["sensitivity"], proportions["specificity"]
+    (se, m), (sp, n) = ((rate.share, rate.cautious_size(confidence)) for rate in rates)
+    correlation = rates[0].correlation(rates[1])
 
     def combined(first: Array, second: Array) -> Array:
         return np.asarray(

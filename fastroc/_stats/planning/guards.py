@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._engine.precision import misranked
+from fastroc._engine.estimates import misranked
 from fastroc._input.options import Confidence
 from fastroc._kernels.moments import FEW
-from fastroc._stats.comparing.contrasts import VERY_FEW
+from fastroc._stats.comparing.differences import VERY_FEW
 from fastroc._stats.intervals import hanley_mcneil_variance
 
 from .variance import auc_variance

@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from fastroc._engine.blocks import start_threads
+from fastroc._engine.designs import design_of
 from fastroc._input.options import (
     MAX_ROWS,
     Alternative,
-    Confidence,
     Data,
     Direction,
     Labels,
@@ -22,14 +22,14 @@ from fastroc._input.options import (
 from fastroc._input.statistic import Range, Scale
 from fastroc._input.study import read_study
 from fastroc._kernels.jit import Array
-from fastroc._stats.auc_ci import CiMethod, Inference, PvalueMethod
+from fastroc._stats.adjust import adjusted
+from fastroc._stats.auc_ci import CiMethod, PvalueMethod
 from fastroc._stats.comparing.comparison import Adjustment
-from fastroc._stats.cutoffs.rule import Costs, CriterionName, read_rule
+from fastroc._stats.cutoffs.rule import Costs, CriterionName
 from fastroc._stats.result import PREVIEW_ROWS, Result, Table, describe, record
 
-from .columns import read_request, screen_cohorts
-
-_FEW_SCORES = 10
+from .measures import Run, describe_measures, read_measures
+from .table import Screener, fill_tables
 
 
 @record
@@ -80,11 +80,8 @@ class Screen(Result, Table):
     @property
     def scarce(self) -> Array:
         """Where missing values leave a class so few scores that a high AUC may well be luck."""
-        cases, controls = (
-            (counts < _FEW_SCORES) & (2 * counts < counts.max(axis=-1, keepdims=True))
-            for counts in (self.n_cases, self.n_controls)
-        )
-        return np.asarray(cases | controls)
+        counts = np.array([self.n_cases, self.n_controls])
+        return is_scarce(counts, counts.max(axis=-1, keepdims=True))
 
     @property
     def n_reversed(self) -> int:
@@ -99,6 +96,11 @@ class Screen(Result, Table):
             if count := self.n_reversed:
                 remarks.append(f"{count:,} significant markers point the other way, and come last")
         return self.top(PREVIEW_ROWS)._columns(), remarks
+
+
+def is_scarce(counts: Array, most: Array) -> Array:
+    """Whether a class has under ten scores, and under half of the `most` that it could have."""
+    return np.asarray(((counts < 10) & (2 * counts < most)).any(axis=0))
 
 
 def screen(
@@ -146,20 +148,15 @@ def screen(
     With `nan_policy="omit"`, each marker drops its own missing scores.
     """
     options = shared_options(locals())
-    inference = Inference(ci_method, pvalue_method, Confidence.read(confidence_level, alternative))
-    rule = read_rule(cutoff, "cutoff", locals())
-    request = read_request(
-        inference,
-        rule,
-        fpr_range,
-        tpr_range,
-        scale,
-        average_precision,
-        n_resamples,
-        n_permutations,
-        adjust,
-    )
+    area, others = read_measures(locals())
     study = read_study(y, X, options, screening=True)
-    about = describe(study, request.describe(study))
-    (fields,) = screen_cohorts(study, [study.cohort], request, generator(rng), start_threads(study))
-    return Screen(**(about | fields), **inference.confidence.fields(), marker=study.markers.names)
+    about, threads = (
+        describe(study, describe_measures([area, *others], study)),
+        start_threads(study),
+    )
+    run = Run(design_of(study.cohort), len(study.markers), generator(rng), threads)
+    (fields,) = fill_tables(study, [Screener([area, *others], run)], threads)
+    fields["adjusted_pvalue"] = adjusted(fields["pvalue"], area.adjust)
+    return Screen(
+        **(about | fields), **area.inference.confidence.fields(), marker=study.markers.names
+    )

@@ -5,16 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._engine.blocks import MAX_WIDTH, Columns, each_block, start_threads
-from fastroc._engine.groups import GroupSweep
-from fastroc._engine.precision import Precision
-from fastroc._engine.sorted_block import SortedBlock
+from fastroc._engine.blocks import start_threads
+from fastroc._engine.contrast import Contrast
+from fastroc._engine.designs import design_of
+from fastroc._engine.group_block import GroupSweep
 from fastroc._engine.threads import Threads
-from fastroc._input.directions import directions
 from fastroc._input.groups import Groups, read_groups
 from fastroc._input.options import (
     Alternative,
-    Confidence,
     Data,
     Direction,
     Labels,
@@ -27,19 +25,18 @@ from fastroc._input.options import (
 from fastroc._input.statistic import Range, Scale
 from fastroc._kernels.jit import Array
 from fastroc._stats.adjust import adjusted
-from fastroc._stats.auc_ci import CiMethod, Inference, PvalueMethod
+from fastroc._stats.auc_ci import CiMethod, PvalueMethod
 from fastroc._stats.comparing.comparison import Adjustment
-from fastroc._stats.cutoffs.rule import Costs, CriterionName, read_rule
-from fastroc._stats.pvalues import variance_test
+from fastroc._stats.cutoffs.rule import Costs, CriterionName
+from fastroc._stats.pvalues import rank_test_for
 from fastroc._stats.result import PREVIEW_ROWS, describe, record
 
-from .columns import Request, fields_from, read_request, screen_cohorts
+from .measures import Area, Measure, Run, describe_measures, read_measures
 from .screen import Screen
+from .table import GroupScreener, Screener, fill_tables
 
-# Markers times groups in one block.
-_TESTS_PER_BLOCK = 2**16
-# Rows times groups whose cohorts are held at once, where each group needs its own ranking.
-_ROWS_PER_PASS = 2**22
+# Rows or clusters, times groups, whose tables are held at once.
+_CELLS_PER_PASS = 2**22
 _MOST_PRINTED = 100
 
 
@@ -108,85 +105,77 @@ def screen_groups(
     weights, clusters or extra columns.
     """
     options = shared_options(locals())
-    inference = Inference(ci_method, pvalue_method, Confidence.read(confidence_level, alternative))
-    rule = read_rule(cutoff, "cutoff", locals())
-    request = read_request(
-        inference,
-        rule,
-        fpr_range,
-        tpr_range,
-        scale,
-        average_precision,
-        n_resamples,
-        n_permutations,
-        adjust,
-    )
+    area, others = read_measures(locals())
     groups = read_groups(labels, X, options, "X", screening=True)
     study, base = groups.study, None if reference is None else groups.index("reference", reference)
     tested = [index for index in range(len(groups.labels)) if index != base]
     check_size(12 * len(tested) * len(study.markers), "the table", "pass fewer groups or markers")
     against = "the rest" if reference is None else repr(reference)
-    about = describe(study, f"Each group against {against}: {request.describe(study)}")
-    threads = start_threads(study)
-    if study.cohort.is_plain and request.is_plain and pvalue_method != "exact":
-        fields = _from_one_ranking(groups, tested, base, request, threads)
-    else:
-        tables = list(_group_by_group(groups, tested, base, request, generator(rng), threads))
-        fields = {name: np.array([table[name] for table in tables]) for name in tables[0]}
+    method = f"Each group against {against}: {describe_measures([area, *others], study)}"
+    threads, tables = start_threads(study), []
+    for screeners in _passes(groups, tested, base, area, others, generator(rng), threads):
+        tables += fill_tables(study, screeners, threads)
+    fields: dict[str, Any] = {
+        name: _by_group([table[name] for table in tables]) for name in tables[0]
+    }
+    fields["adjusted_pvalue"] = _adjusted_within(fields["pvalue"], area.adjust, threads)
     return GroupScreen(
-        **(about | fields),
-        **inference.confidence.fields(),
+        **(describe(study, method) | fields),
+        **area.inference.confidence.fields(),
         group=groups.labels[tested],
         marker=study.markers.names,
         reference=reference,
     )
 
 
-def _from_one_ranking(
-    groups: Groups, tested: list[int], base: int | None, request: Request, threads: Threads
-) -> dict[str, Any]:
-    codes = np.argsort(tested if base is None else [*tested, base])[groups.codes]
-    inference = request.inference
-    sweep = GroupSweep(
-        codes, base is not None, inference.confidence.side, inference.pvalue_method != "auto"
+def _passes(
+    groups: Groups,
+    tested: list[int],
+    base: int | None,
+    area: Area,
+    others: list[Measure],
+    rng: np.random.Generator,
+    threads: Threads,
+) -> Iterator[list[Screener]]:
+    """The screeners of each pass over the markers. A pass holds as many groups as memory allows."""
+    cohort, measures = groups.study.cohort, [area, *others]
+    if any(each.reads_subjects or each.reads_every_point for each in measures):
+        step = max(1, _CELLS_PER_PASS // len(cohort))
+        for first in range(0, len(tested), step):
+            designs = (
+                design_of(groups.cohort_of(each, base)) for each in tested[first : first + step]
+            )
+            # Resamples that were kept for reuse could fill the memory.
+            yield [Screener(measures, Run(design, 0, rng, threads)) for design in designs]
+        return
+    test = rank_test_for(area.inference.pvalue_method, area.inference.confidence.side, cohort)
+    step = max(
+        1, _CELLS_PER_PASS // (1 if cohort.cluster is None else 2 * cohort.clusters_by_kind[1][-1])
+    )
+    for first in range(0, len(tested), step):
+        design = design_of(
+            cohort, Contrast.of_groups(groups.codes, tested[first : first + step], base)
+        )
+        sweep = GroupSweep(design, test, keeps_curves=bool(others))
+        yield [GroupScreener(measures, Run(design, 0, rng, threads), sweep)]
+
+
+def _by_group(columns: list[Array]) -> Array:
+    """Columns of one group each, or markers × groups tables, as one groups × markers table."""
+    return (
+        np.atleast_2d(columns[0].T)
+        if len(columns) == 1
+        else np.vstack([each.T for each in columns])
     )
 
-    def measure(block: SortedBlock) -> tuple[slice, dict[str, Array], Array]:
-        (summaries, log_p, rows), fields = sweep.summarise(block), {}
-        if block.study.orient:
-            wins, losses = summaries["wins"], summaries["losses"]
-            fields["direction"] = directions(losses - wins)
-            wins[:], losses[:] = np.maximum(wins, losses), np.minimum(wins, losses)
-        precision = Precision.from_summaries(summaries)
-        if inference.pvalue_method == "brunner-munzel":
-            log_p = variance_test(precision, inference.confidence.side, guarded=False)
-        return block.markers, fields | fields_from(precision, log_p, inference), rows
 
-    widths = 1, min(MAX_WIDTH, _TESTS_PER_BLOCK // len(tested))
-    columns = Columns(len(groups.study.markers))
-    for measured in each_block(groups.study, threads, measure, widths):
-        columns.fill(*measured)
-    fields = {name: values.T for name, values in columns.items()}
-    pvalues, corrected = fields["pvalue"], np.empty(fields["pvalue"].shape)
+def _adjusted_within(pvalues: Array, method: str, threads: Threads) -> Array:
+    out = np.empty(pvalues.shape)
 
     def adjust(first: int) -> None:
         # Several groups share each cache line of the transposed table.
         for group, own in enumerate(pvalues[first : first + 16].copy(), first):
-            corrected[group] = adjusted(own, request.adjust)
+            out[group] = adjusted(own, method)
 
-    threads.map(adjust, range(0, len(tested), 16))
-    return fields | {"adjusted_pvalue": corrected}
-
-
-def _group_by_group(
-    groups: Groups,
-    tested: list[int],
-    base: int | None,
-    request: Request,
-    rng: np.random.Generator,
-    threads: Threads,
-) -> Iterator[dict[str, Array]]:
-    step = max(1, _ROWS_PER_PASS // len(groups.codes))
-    for first in range(0, len(tested), step):
-        cohorts = [groups.contrast(group, base) for group in tested[first : first + step]]
-        yield from screen_cohorts(groups.study, cohorts, request, rng, threads)
+    threads.map(adjust, range(0, len(out), 16))
+    return out

@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 
 from fastroc._engine.blocks import each_block, start_threads
-from fastroc._engine.deviations import Cells
-from fastroc._engine.ranking import Ranking
+from fastroc._engine.designs import design_of
 from fastroc._engine.resampling import Resamples
-from fastroc._engine.samplers import Sampler
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._input.directions import directions
 from fastroc._input.options import (
@@ -25,12 +23,15 @@ from fastroc._input.options import (
 from fastroc._input.statistic import FULL_AREA
 from fastroc._input.study import read_study
 from fastroc._kernels.jit import Array
-from fastroc._kernels.moments import FEW
 from fastroc._stats.bootstrap_limits import expansion
 from fastroc._stats.result import Result, Table, describe, record
 
+from .screen import is_scarce
+
 # AUCs that differ by less are tied.
 _ROUNDING = 1e-13
+# As a share of a useless marker's, on the arcsine scale.
+_LEAST_SPREAD = 0.6
 
 
 @record
@@ -84,28 +85,37 @@ def select_best(
     options = shared_options(locals())
     level, count = Confidence.read(confidence_level).level, resamples("n_resamples", n_resamples)
     study = read_study(y, X, options, screening=True)
-    threads, orient = start_threads(study), study.orient
-    drawn = Resamples(Sampler.of(study.cohort), count, rng, threads)
-    widths = drawn.share(len(study.markers))
+    threads, orient, design = start_threads(study), study.orient, design_of(study.cohort)
+    drawn = Resamples(design.sampler(), count, rng, threads)
+    widths = drawn.share(len(study.markers), out_of_bag=True)
+    # A marker that nearly parts the classes shows less spread than it has.
+    least_spread = _LEAST_SPREAD * np.sqrt(
+        np.sum(design.class_sums(2) / design.class_sums(1) ** 2) / 12
+    )
 
-    def resample(block: SortedBlock) -> tuple[Array, Array, Array]:
-        """Each marker's AUC, and its replicates before and after their own choice of direction."""
+    def resample(block: SortedBlock) -> tuple[Array, Array, Array, Array]:
+        """Each marker's AUC, replicates before and after their choice of direction, and errors."""
         replicates = drawn.replicates(block.ranking, FULL_AREA)[0][:, 0]
-        auc = block.estimate(FULL_AREA)
+        auc = block.read(FULL_AREA)
         if block.ranking.has_missing():
-            scarce = (block.counts < np.minimum(FEW, study.cohort.counts / 2)).any(axis=1)
+            scarce = is_scarce(design.class_sums(0, block), design.class_sums(0))
             auc[scarce] = replicates[scarce] = np.nan
-        return auc, replicates, np.maximum(replicates, 1 - replicates) if orient else replicates
+        chosen = np.maximum(replicates, 1 - replicates) if orient else replicates
+        errors = _stabilised(replicates.astype(np.float32))
+        errors -= _stabilised(auc.astype(np.float32))
+        return auc, replicates, chosen, errors
 
     def find_maxima(block: SortedBlock) -> tuple[Array, Array, Array]:
-        auc, replicates, chosen = resample(block)
-        errors, highest = replicates - auc, np.fmax.reduce(chosen)
-        ties = np.count_nonzero(chosen >= highest - _ROUNDING, axis=0)
-        return (
-            auc[:, 0],
-            np.fmax.reduce(np.abs(errors) if orient else errors),
-            np.array([highest, ties]),
+        auc, _, chosen, errors = resample(block)
+        highest, known = (
+            np.fmax.reduce(chosen),
+            np.nan_to_num(errors) if block.ranking.has_missing() else errors,
         )
+        ties = np.count_nonzero(chosen >= highest - _ROUNDING, axis=0)
+        spread = np.maximum(np.sqrt(np.einsum("ij,ij->i", known, known) / count), least_spread)
+        errors /= spread[:, None]
+        luckiest = np.fmax.reduce(np.abs(errors) if orient else errors)
+        return np.array([auc[:, 0], spread]), luckiest, np.array([highest, ties])
 
     aucs, luckiest, (highest, ties) = [], np.full(count, -np.inf), np.zeros((2, count))
     for auc, errors, (own_highest, own_ties) in each_block(study, threads, find_maxima, widths):
@@ -113,24 +123,25 @@ def select_best(
         least = np.fmax(highest, own_highest) - _ROUNDING
         ties = ties * (highest >= least) + own_ties * (own_highest >= least)
         luckiest, highest = np.fmax(luckiest, errors), np.fmax(highest, own_highest)
-    auc = np.concatenate(aucs)
+    auc, spread = np.hstack(aucs)
     if np.isnan(auc).all():
         raise ValueError(
             "`X` has no marker with enough scores in both classes; check its missing values"
         )
     flipped = orient & (auc < 0.5)
     auc = np.where(flipped, 1 - auc, auc)
+    best = int(np.nanargmax(auc))
+    lead = (luckiest * spread[best]).astype(np.float32)
 
     def judge(block: SortedBlock) -> tuple[Array, Array, Array]:
-        own, replicates, chosen = resample(block)
+        own, replicates, chosen, errors = resample(block)
         shares = (chosen >= highest - _ROUNDING) / np.maximum(ties, 1)
-        # Gupta's subset selection: how far luck could put some other marker ahead of this one.
-        luck = np.sort(luckiest - (replicates - own) * np.where(orient & (own < 0.5), -1, 1))
+        # How far ahead of this marker the luckiest would be, with the winner's spread.
+        luck = np.sort(lead - errors * np.where(orient & (own < 0.5), -1, 1).astype(np.float32))
         valid = np.maximum(np.count_nonzero(luck == luck, axis=1), 1)
         allowance = luck[np.arange(len(luck)), np.ceil(level * valid).astype(np.intp) - 1]
-        winners, ranking = np.flatnonzero(shares.any(axis=1)), block.ranking
-        ranking = Ranking(ranking.slots, ranking.marks, ranking.bounds[winners])
-        scores = drawn.replicates(ranking, FULL_AREA, out_of_bag=True)[0][:, 0]
+        winners = np.flatnonzero(shares.any(axis=1))
+        scores = drawn.replicates(block.ranking.of(winners), FULL_AREA, out_of_bag=True)[0][:, 0]
         scores = np.where(chosen[winners] != replicates[winners], 1 - scores, scores)
         scored = shares[winners] * (scores == scores)
         sums = np.column_stack([np.nansum(scored * scores, axis=1), scored.sum(axis=1)])
@@ -138,8 +149,7 @@ def select_best(
 
     judged = zip(*each_block(study, threads, judge, widths), strict=True)
     win_rate, allowance, sums = map(np.concatenate, judged)
-    best, (total, weight) = int(np.nanargmax(auc)), np.sum(sums, axis=0)
-    size = Cells(study.cohort).sizes().min()
+    (total, weight), size = np.sum(sums, axis=0), design.units.min()
     stretch = expansion(np.array(size), np.array(max(size - 1, 1)), min(1 - level, 0.25))
     about = describe(
         study,
@@ -155,7 +165,13 @@ def select_best(
         marker=study.markers.names,
         auc=auc,
         win_rate=win_rate,
-        contenders=auc[best] - auc <= np.maximum(allowance, 0) * stretch + _ROUNDING,
+        contenders=_stabilised(auc[best]) - _stabilised(auc)
+        <= np.maximum(allowance, 0) * stretch + _ROUNDING,
         n_resamples=count,
         confidence_level=level,
     )
+
+
+def _stabilised(auc: Any) -> Any:
+    """On this scale an AUC's variance hardly depends on its value, so luck does not shrink it."""
+    return np.arcsin(np.sqrt(np.minimum(auc, 1)))

@@ -39,10 +39,10 @@ def binormal_fields(sample: Sample, line: Array, covariance: Array, normality: f
     def interval(probit: Callable[[Array], float]) -> tuple[Array, float]:
         centre, slopes = probit(line), gradient(probit, line)
         se = math.sqrt(slopes @ covariance @ slopes)
-        values = ndtr(centre + sample.confidence.z * se * np.array([0, -1, 1]))
+        values = ndtr(centre + sample.area_z * se * np.array([0, -1, 1]))
         # Rounding must not close the interval of an area at the edge of its range.
         values[1], values[2] = min(values[1], 1 - _EDGE), max(values[2], _EDGE)
-        return values, se * float(density(np.array(centre)))
+        return values, se * sample.area_effect**0.5 * float(density(np.array(centre)))
 
     (a, b), area, best = line.tolist(), sample.area, youden_deviate(line)
     areas, se = interval(lambda line: line[0] / math.hypot(1, line[1]))
@@ -56,8 +56,8 @@ def binormal_fields(sample: Sample, line: Array, covariance: Array, normality: f
         "se": se,
         "a": a,
         "b": b,
-        "se_a": math.sqrt(covariance[0, 0]),
-        "se_b": math.sqrt(covariance[1, 1]),
+        "se_a": math.sqrt(covariance[0, 0] * sample.area_effect),
+        "se_b": math.sqrt(covariance[1, 1] * sample.area_effect),
         "crossing_fpr": math.nan if b == 1 else float(ndtr(a / (1 - b))),
         "normality_pvalue": normality,
         "normality_holds": None if math.isnan(normality) else normality >= _NORMALITY_LEVEL,

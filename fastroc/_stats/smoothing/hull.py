@@ -11,7 +11,7 @@ from .sample import Fields, Sample
 def fit_hull(sample: Sample, resampling: Resampling) -> tuple[str, Fields]:
     from scipy.optimize import isotonic_regression
 
-    (tp, fp), (m, n) = sample.block.curves[0], sample.sizes
+    (tp, fp), (m, n) = sample.curve, sample.sizes
     corners = np.flatnonzero(turning_points(tp, fp))
     cases, controls = sample.counts(corners)
     # The hull's edges are the blocks in which the share of cases falls.

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastroc._engine.curves import Curves
-from fastroc._engine.precision import design_cells, measure_precision
 from fastroc._kernels.jit import Array
 from fastroc._kernels.score_limits import wilson
 from fastroc._stats.bootstrap_limits import percentile_points
@@ -30,20 +29,20 @@ class Resampling:
     def best_limits(self, sample: Sample, counts: Array, youden: Callable[[Array], Array]) -> Array:
         """Percentile limits for the best column of `youden`, a function of the difference between
         the classes' shares of each category."""
-        best = []
+        best, sizes = [], np.maximum(np.rint(sample.sizes / sample.cutoff_effect), 2)
         for start in sample.block.threads.counted(range(0, self.count, _BATCH)):
             cases, controls = (
-                self.rng.multinomial(int(size), row / size, min(_BATCH, self.count - start)) / size
-                for row, size in zip(counts, sample.sizes, strict=True)
+                self.rng.multinomial(int(size), row / row.sum(), min(_BATCH, self.count - start))
+                / size
+                for row, size in zip(counts, sizes, strict=True)
             )
             best.append(youden(cases - controls).argmax(axis=1))
-        return percentile_points(np.concatenate(best), sample.confidence)
+        return percentile_points(np.concatenate(best), None, None, sample.confidence)
 
 
 def area_fields(sample: Sample, fpr: Array, tpr: Array) -> Fields:
-    block, auc = sample.block, min(float(np.trapezoid(tpr, fpr)), 1.0)
-    precision = measure_precision(block, design_cells(block.cohort))
-    se, (low, high) = auc_limits(precision, "auto", sample.confidence)
+    auc = min(float(np.trapezoid(tpr, fpr)), 1.0)
+    se, (low, high) = auc_limits(sample.auc, "auto", sample.confidence)
     fields: Fields = {"fpr": fpr, "tpr": tpr, "auc": auc, "se": float(se[0])}
     if not sample.area.is_full_area:
         curve = Curves.whole(tpr, fpr, np.array([[0, len(fpr)]]), tpr.__getitem__)
@@ -54,7 +53,7 @@ def area_fields(sample: Sample, fpr: Array, tpr: Array) -> Fields:
 
 def _partial_limits(sample: Sample) -> Array:
     """Wilson's limits for the mean height, with the size that its influence function implies."""
-    area, z = sample.area, sample.confidence.z
+    area, z = sample.area, sample.area_z
     counts = sample.counts(sample.pooled(2**14))
     counts = counts if area.by_cases else counts[::-1]
     along, across = np.c_[[0, 0], counts.cumsum(axis=1)] / counts.sum(axis=1, keepdims=True)
@@ -63,7 +62,7 @@ def _partial_limits(sample: Sample) -> Array:
         mean_and_variance((placed[1:] + placed[:-1]) / 2, row)[1] / row.sum()
         for placed, row in zip(placements, counts, strict=True)
     )
-    share = float(np.clip(sample.block.estimate(area)[0, 0] / area.most, 0, 1))
+    share = float(np.clip(sample.block.read(area)[0, 0] / area.most, 0, 1))
     spread, variance = share * (1 - share), variance / area.most**2
     size = spread / variance if min(spread, variance) > 1e-20 else sample.sizes.min()
     return np.multiply(area.most, wilson(share, float(size), z))

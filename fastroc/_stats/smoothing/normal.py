@@ -57,14 +57,16 @@ def fit_normal(sample: Sample, transform: str | None) -> tuple[str, Fields]:
     )
     variances = 1 / np.array([m, 2 * (m - 1), n, 2 * (n - 1)])
     covariance = slopes * variances @ slopes.T + power_variance * np.outer(drift, drift)
-    cutoffs = cutoff + sample.confidence.z * math.sqrt(covariance[2, 2]) * np.array([-1, 1])
+    cutoffs = cutoff + sample.cutoff_z * math.sqrt(covariance[2, 2]) * np.array([-1, 1])
     cutoffs = np.r_[cutoff, cutoffs]
     if transform == "sqrt":
         cutoffs = np.maximum(cutoffs, 0) ** 2
     elif transform:
         with np.errstate(over="ignore"):
             cutoffs = np.exp(_log_from_box_cox(cutoffs, power) + centre)
-    pvalues = [_normality(values, counts[k], *moments[2 * k : 2 * k + 2]) for k in (0, 1)]
+    pvalues = [math.nan]
+    if not sample.block.cohort.has_design:
+        pvalues = [_normality(values, counts[k], *moments[2 * k : 2 * k + 2]) for k in (0, 1)]
     fields = binormal_fields(
         sample, line, covariance[:2, :2], float(1 - (1 - np.min(pvalues)) ** 2)
     )

@@ -14,7 +14,7 @@ MAX_CATEGORIES = 2000
 
 
 def fit_ranks(sample: Sample) -> tuple[str, Fields]:
-    method, points = "", np.flatnonzero(turning_points(*sample.block.curves[0]))
+    method, points = "", np.flatnonzero(turning_points(*sample.curve))
     if len(points) > MAX_CATEGORIES + 1:
         points = points[np.linspace(0, len(points) - 1, MAX_CATEGORIES + 1).astype(np.intp)]
         method = f", pooled into {MAX_CATEGORIES:,} categories"
@@ -29,7 +29,7 @@ def _goodness_of_fit(sample: Sample) -> float:
     from scipy.special import chdtrc, xlogy
 
     counts = sample.counts(sample.pooled(int(np.clip(sample.sizes.min() // 5, 5, 10))))
-    if counts.shape[1] <= 3:
+    if counts.shape[1] <= 3 or sample.block.cohort.has_design:
         return math.nan
     try:
         loglik = maximise(counts).loglik
@@ -50,11 +50,11 @@ def _cutoff(sample: Sample, fit: Maximum) -> Fields:
     if np.isnan(contrast).any() or math.isnan(best):
         return {}
     contrast[2 + abs(boundaries - best).argmin()] = -1
-    margin = sample.confidence.z * math.sqrt(contrast @ fit.information.solve(contrast))
+    margin = sample.cutoff_z * math.sqrt(contrast @ fit.information.solve(contrast))
     z = best + margin * np.array([0, -1, 1])
     positives = sample.sizes @ ndtr([line[0] + line[1] * z, z])
     point, strict, lenient = sample.nearest(positives, np.ones(2))
-    tp, fp = sample.block.curves[0]
+    tp, fp = sample.curve
     # The point before may miss the target by less.
     if point and tp[point - 1] + fp[point - 1] + tp[point] + fp[point] > 2 * positives[0]:
         point -= 1

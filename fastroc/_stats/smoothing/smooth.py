@@ -5,14 +5,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fastroc._engine.blocks import sort_markers, start_threads
+from fastroc._engine.blocks import sort_markers
 from fastroc._input.options import (
     Confidence,
     Data,
     Direction,
     Labels,
     NanPolicy,
-    Options,
     Seed,
     choice,
     generator,
@@ -116,13 +115,13 @@ def smooth(
     use `n_resamples` and `rng` for the limits of their cut-off.
     """
     options = shared_options(locals())
-    _check_model(model, transform, bandwidth, options)
+    _check_model(model, transform, bandwidth)
     width = None if bandwidth is None else number("bandwidth", bandwidth, 1e-300, 1e300)
     area = read_area(fpr_range, tpr_range, scale)
     confidence = Confidence.read(confidence_level)
     resampling = Resampling(resamples("n_resamples", n_resamples), generator(rng))
     study = read_marker(y, x, options)
-    sample = Sample(sort_markers(study, start_threads(study)), area, confidence)
+    sample = Sample(sort_markers(study), area, confidence)
     fits = {
         "semiparametric": lambda: fit_ranks(sample),
         "normal": lambda: fit_normal(sample, transform),
@@ -132,7 +131,7 @@ def smooth(
     names = ["auc", "se", "low", "high", *_CUTOFF, *_OWN_FIELDS.get(model, [])]
     fields: Fields = dict.fromkeys(names, math.nan)
     try:
-        if sample.sizes.min() < 2:
+        if sample.sizes.min() < 2 - 1e-9:
             raise NoFit(TOO_FEW)
         detail, fitted = sample.block.run(fits[model])
         fields |= fitted | {"status": OK}
@@ -152,7 +151,7 @@ def smooth(
     )
 
 
-def _check_model(model: str, transform: object, bandwidth: object, options: Options) -> None:
+def _check_model(model: str, transform: object, bandwidth: object) -> None:
     choice("model", model, _METHODS)
     if transform is not None:
         choice("transform", transform, ("log", "sqrt", "box-cox"))
@@ -163,10 +162,4 @@ def _check_model(model: str, transform: object, bandwidth: object, options: Opti
         if value is not None and model != owner:
             raise ValueError(
                 f"`{name}` does not apply to model={model!r}; leave it out, or set model={owner!r}"
-            )
-    for name in "sample_weight", "cluster":
-        if options.get(name) is not None:
-            raise ValueError(
-                f"`{name}` is given, but smooth curves assume independent, equally weighted "
-                "subjects; leave it out, or use `roc` and `auc_ci`"
             )

@@ -1,0 +1,102 @@
+"""Curves that are measured together, whichever way they were sorted."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import numpy as np
+
+from fastroc._input.scores import Block
+from fastroc._input.statistic import Statistic
+from fastroc._kernels.jit import Array
+
+from .curves import Curves, read_points, share_won
+from .ranking import Ranking
+from .threads import Threads
+
+Result = TypeVar("Result")
+# The side of a rank test, and the kind of its tail.
+RankTest = tuple[int, int]
+
+
+class lazy(Generic[Result]):
+    """Like `functools.cached_property`, which before Python 3.12 lets one thread in at a time."""
+
+    def __init__(self, compute: Callable[[Any], Result]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: Any, owner: Any = None) -> Result:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        return value
+
+
+class CurveBlock:
+    """The `curves` of some markers' `scores`, with the sign of each curve's sort keys.
+
+    Its arrays lie in the thread's buffers, so they last until the thread sorts another block.
+    """
+
+    scores: Block
+    threads: Threads
+    signs: Any
+
+    if TYPE_CHECKING:
+
+        @lazy
+        def ranking(self) -> Ranking: ...
+        @lazy
+        def curves(self) -> Curves: ...
+        @lazy
+        def summaries(self) -> Array: ...
+
+    def __len__(self) -> int:
+        return len(self.signs)
+
+    def marker_of(self, curves: Array) -> Array:
+        return curves
+
+    def log_pvalues(self, test: RankTest) -> Array:
+        """The logarithm of each curve's p-value in a rank test."""
+        raise NotImplementedError
+
+    def measure(
+        self, measure: Callable[[Curves], Array], join: Callable[[Array], Any] = np.add.reduce
+    ) -> Array:
+        """A measure of each curve. A long one may be taken in pieces, which `join` combines."""
+        return measure(self.curves)
+
+    def read(self, statistic: Statistic) -> Array:
+        """Curves × statistics raw values."""
+        if statistic.is_full_area:
+            return share_won(*self.measure(Curves.pairs).T)[:, None]
+        if statistic.is_area:
+            return self.measure(lambda curves: curves.partial_areas(statistic))[:, None]
+        return np.array([read_points(*self.curves[at], statistic)[0] for at in range(len(self))])
+
+    def thresholds(self, which: Any, points: Array | None = None) -> Array:
+        """The scores at points of one or several curves, or at all points of one.
+
+        Point 0 lies beyond every score.
+        """
+        curves, signs = self.curves, self.signs[which].astype(np.float64)
+        starts = curves.spans[which, 0]
+        if points is None:
+            scores, first = np.zeros(curves.spans[which, 1] - starts), np.array([0])
+            np.multiply(
+                curves.key_at(slice(starts + 1, starts + len(scores))), signs, out=scores[1:]
+            )
+        else:
+            scores = curves.key_at(starts + np.maximum(points, 1)) * signs
+            first = np.flatnonzero(points == 0)
+        scores += 0.0
+        which = np.broadcast_to(which, scores.shape)
+        beyond = -np.inf * self.signs[which[first]]
+        taken = curves.key_at(curves.spans[which[first], 0] + 1) == -np.inf
+        if self.scores.levels:
+            ranks, scores = scores, scores.astype(object)
+            for marker, levels in self.scores.levels.items():
+                own = self.marker_of(which) == marker
+                scores[own] = levels[ranks[own].astype(np.intp)]
+        scores[first] = np.where(taken, np.nan, beyond)
+        return np.asarray(scores)

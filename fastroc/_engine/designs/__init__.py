@@ -1,0 +1,17 @@
+"""What rows are, and what follows from it: variances, effective sizes, influences and resamples."""
+
+from fastroc._engine.contrast import Contrast
+from fastroc._input.cohort import Cohort
+
+from .clustered import Clustered
+from .independent import Design
+from .weighted import Weighted
+
+__all__ = ["Design", "design_of"]
+
+
+def design_of(cohort: Cohort, contrast: Contrast | None = None) -> Design:
+    """The contrast is by default that of the cohort's cases and controls."""
+    if cohort.cluster is not None:
+        return Clustered(cohort, contrast)
+    return (Design if cohort.sample_weight is None else Weighted)(cohort, contrast)

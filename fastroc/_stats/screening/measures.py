@@ -1,0 +1,223 @@
+"""The columns of a screen. Each measure adds some, from a block of curves and their AUCs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastroc._engine.blocks import NO_LIMITS, Limits
+from fastroc._engine.curve_block import CurveBlock
+from fastroc._engine.curves import Curves
+from fastroc._engine.designs import Design
+from fastroc._engine.estimates import Estimates
+from fastroc._engine.permutations import Permutations, StepDown
+from fastroc._engine.resampling import Resamples
+from fastroc._engine.threads import Threads
+from fastroc._input.cohort import Cohort
+from fastroc._input.options import Confidence, choice, flag, resamples
+from fastroc._input.statistic import FULL_AREA, Statistic, read_area
+from fastroc._input.study import Study
+from fastroc._stats.adjust import ADJUSTMENTS
+from fastroc._stats.auc_ci import Inference
+from fastroc._stats.bootstrap_limits import bootstrap_limits, describe_method
+from fastroc._stats.cutoffs.rule import Rule, read_rule
+from fastroc._stats.cutoffs.search import block_cutoffs
+from fastroc._stats.result import OK
+
+Fields = dict[str, Any]
+
+
+class Run(NamedTuple):
+    """One cohort's pass over `n_markers` that may share resamples."""
+
+    design: Design
+    n_markers: int
+    rng: np.random.Generator
+    threads: Threads
+
+
+class Measure:
+    """A measure reads corners alone unless it `reads_subjects`, or `reads_every_point`."""
+
+    reads_subjects = False
+    limits = NO_LIMITS
+
+    @property
+    def reads_every_point(self) -> bool:
+        return False
+
+    def describe(self, study: Study) -> str | None:
+        """Its part of the method, having checked that it suits the study."""
+        return None
+
+    def started(self, run: Run) -> "Measure":
+        return self
+
+    def measure(self, block: CurveBlock, auc: Estimates) -> Fields:
+        """This runs wherever the block is, so it keeps nothing."""
+        raise NotImplementedError
+
+    def gather(self, fields: Fields) -> None:
+        """Take from a block's fields what is no column."""
+
+    def finish(self, columns: Fields) -> None:
+        """Complete the columns, once all markers are in."""
+
+
+@dataclass
+class Area(Measure):
+    """The AUC with its interval and test, which every screen has."""
+
+    inference: Inference
+    adjust: str
+    cohort: Cohort | None = None
+
+    @property
+    def reads_every_point(self) -> bool:
+        return self.inference.pvalue_method == "exact"
+
+    def describe(self, study: Study) -> str:
+        if study.orient and self.inference.confidence.side:
+            raise ValueError(
+                "`direction` is 'auto', which would double a one-sided test's errors; "
+                "leave out `alternative`, or give the directions"
+            )
+        return f"{self.inference.describe(study.cohort)}; {ADJUSTMENTS[self.adjust]} adjustment"
+
+    def started(self, run: Run) -> "Area":
+        return replace(self, cohort=run.design.cohort)
+
+    def measure(self, block: CurveBlock, auc: Estimates) -> Fields:
+        assert self.cohort is not None
+        n_cases, n_controls = auc.counts.astype(np.int64)
+        return self.inference.measure(block, auc, self.cohort) | {
+            "n_cases": n_cases,
+            "n_controls": n_controls,
+        }
+
+
+@dataclass
+class PartialArea(Measure):
+    area: Statistic
+
+    def describe(self, study: Study) -> str:
+        return str(self.area)
+
+    def measure(self, block: CurveBlock, auc: Estimates) -> Fields:
+        return {"partial_auc": self.area.scaled(block.read(self.area)[:, 0])}
+
+
+class AveragePrecision(Measure):
+    def measure(self, block: CurveBlock, auc: Estimates) -> Fields:
+        return {"average_precision": block.measure(Curves.average_precisions)}
+
+
+@dataclass
+class Cutoffs(Measure):
+    rule: Rule
+    limits = Limits(bytes_per_score=96)
+
+    @property
+    def reads_every_point(self) -> bool:
+        return not self.rule.corners_suffice
+
+    def describe(self, study: Study) -> str:
+        self.rule.check(study.cohort)
+        return f"cut-offs by {self.rule}"
+
+    def measure(self, block: CurveBlock, auc: Estimates) -> Fields:
+        return block_cutoffs(block, self.rule, auc.counts)
+
+    def finish(self, columns: Fields) -> None:
+        unmet = np.isnan(columns["sensitivity"])
+        unmet[unmet] = columns["status"][unmet] == OK
+        columns["status"][unmet] = "no threshold meets the constraints"
+
+
+@dataclass
+class BootstrapLimits(Measure):
+    """`areas` are named by the start of their columns."""
+
+    areas: dict[str, Statistic]
+    count: int
+    confidence: Confidence
+    drawn: Any = None
+    limits: Limits = NO_LIMITS
+    reads_subjects = True
+
+    def describe(self, study: Study) -> str:
+        return (
+            f"{self.count:,} stratified bootstrap resamples ({describe_method('auto', FULL_AREA)})"
+        )
+
+    def started(self, run: Run) -> "BootstrapLimits":
+        drawn = Resamples(run.design.sampler(), self.count, run.rng, run.threads)
+        return replace(self, drawn=drawn, limits=drawn.share(run.n_markers))
+
+    def measure(self, block: CurveBlock, auc: Estimates) -> Fields:
+        fields = {}
+        for name, area in self.areas.items():
+            values = auc.value if area.is_full_area else block.read(area)[:, 0]
+            replicates = self.drawn.replicates(block.ranking, area)[0][:, 0]
+            limits = bootstrap_limits(
+                block.curves, auc, area, values, replicates, "auto", self.confidence
+            )
+            fields[f"{name}_low"], fields[f"{name}_high"] = area.scaled(limits)
+        return fields
+
+
+@dataclass
+class FamilyWise(Measure):
+    count: int
+    side: int
+    shuffled: Any = None
+    step_down: Any = None
+    limits: Limits = NO_LIMITS
+    reads_subjects = True
+
+    def describe(self, study: Study) -> str:
+        return f"Westfall-Young step-down with {self.count:,} permutations"
+
+    def started(self, run: Run) -> "FamilyWise":
+        shuffled = Permutations(run.design.cohort, self.count, self.side, run.rng, run.threads)
+        return replace(
+            self, shuffled=shuffled, step_down=StepDown(self.count), limits=shuffled.limits
+        )
+
+    def measure(self, block: CurveBlock, auc: Estimates) -> Fields:
+        return dict(zip(("observed", "beaten"), self.shuffled.beaten(block), strict=True))
+
+    def gather(self, fields: Fields) -> None:
+        self.step_down.add(fields.pop("beaten"))
+
+    def finish(self, columns: Fields) -> None:
+        pvalues = self.step_down.pvalues(columns.pop("observed"))
+        columns["fwer_pvalue"] = np.where(np.isnan(columns["auc"]), np.nan, pvalues)
+
+
+def read_measures(given: Mapping[str, Any]) -> tuple[Area, list[Measure]]:
+    """The measures that a screen's arguments ask for: the AUC, and the others."""
+    confidence = Confidence.read(given["confidence_level"], given["alternative"])
+    inference = Inference(given["ci_method"], given["pvalue_method"], confidence)
+    area, areas = (
+        read_area(given["fpr_range"], given["tpr_range"], given["scale"]),
+        {"bootstrap": FULL_AREA},
+    )
+    others: list[Measure] = []
+    if given["fpr_range"] is not None or given["tpr_range"] is not None:
+        others.append(PartialArea(area))
+        areas["partial"] = area
+    if flag("average_precision", given["average_precision"]):
+        others.append(AveragePrecision())
+    if rule := read_rule(given["cutoff"], "cutoff", given):
+        others.append(Cutoffs(rule))
+    if count := resamples("n_resamples", given["n_resamples"], optional=True):
+        others.append(BootstrapLimits(areas, count, confidence))
+    if count := resamples("n_permutations", given["n_permutations"], optional=True):
+        others.append(FamilyWise(count, confidence.side))
+    return Area(inference, choice("adjust", given["adjust"], ADJUSTMENTS)), others
+
+
+def describe_measures(measures: list[Measure], study: Study) -> str:
+    return "; ".join(filter(None, (measure.describe(study) for measure in measures)))

@@ -1,0 +1,46 @@
+"""How far subjects that a sample happened to miss could move a point or a partial area.
+
+No resample reaches beyond the data, and a few such subjects are all that it can overlook. Their
+pull shrinks as 1 / n, so it matters only near the edges of a curve and in small classes.
+"""
+
+import math
+
+import numpy as np
+
+from fastroc._engine.curves import Curves
+from fastroc._input.options import Confidence
+from fastroc._input.statistic import Statistic
+from fastroc._kernels.curves import mean_heights
+from fastroc._kernels.jit import Array
+
+# Of the class that sets the thresholds, resamples already account for about half.
+_SHARE_ALONG = 0.55
+
+
+def unseen_pulls(
+    curves: Curves, sizes: Array, statistic: Statistic, values: Array, confidence: Confidence
+) -> Array:
+    """(Down, up) × (counted class, other class) × rows, in raw units.
+
+    Rows are the areas or single points of curves, or the points of one curve.
+    """
+    # The rule of three: a share of 3 / n goes unseen in one sample of twenty.
+    count, shares = -math.log(min(2 * confidence.tail, 1.0)), values / statistic.most
+    across, along = sizes[::-1] if statistic.by_cases else sizes
+    with np.errstate(invalid="ignore", divide="ignore"):
+        half, shift = 0.5 / along, _SHARE_ALONG * count / along
+    ends = (
+        statistic.range if statistic.is_area else (statistic.limits - half, statistic.limits + half)
+    )
+    ranges = np.column_stack(np.broadcast_arrays(*ends, values)[:2])
+    spans, shift = np.ascontiguousarray(np.broadcast_to(curves.spans, ranges.shape)), shift[:, None]
+    heights = np.empty((2, len(values)))
+    for out, moved in zip(
+        heights, (ranges - shift * (1 - ranges), ranges * (1 + shift)), strict=True
+    ):
+        mean_heights(curves.tp, curves.fp, spans, moved, statistic.by_cases, out)
+    low, high = heights[::-1] if statistic.by_cases else heights
+    counted = count / (across + count) * np.array([shares, 1 - shares])
+    shifted = np.maximum([shares - low, high - shares], 0)
+    return np.asarray(statistic.most * np.stack([counted, shifted], axis=1))
