@@ -253,7 +253,8 @@ def interval_cells(settings, coverage, width):
         share(coverage < least, ~np.isnan(coverage)),
         f"{np.nanmedian(width):.2f}" if has_width.any() else "",
         share(width > widest, has_width),
-        f"{settings[np.nanargmin(coverage)]}; {has_width.any() and settings[np.nanargmax(width / widest)]}",
+        f"{settings[np.nanargmin(coverage)]}; "
+        f"{has_width.any() and settings[np.nanargmax(width / widest)]}",
     )
 
 

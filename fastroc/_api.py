@@ -1,5 +1,6 @@
 """The public names, which `fastroc` imports on first use."""
 
+from ._errors import InputError
 from ._input.options import Options
 from ._plot.figure import plot
 from ._stats.auc import auc
@@ -34,6 +35,7 @@ __all__ = [
     "Estimate",
     "Evaluation",
     "GroupScreen",
+    "InputError",
     "Joint",
     "Measures",
     "Options",

@@ -1,5 +1,6 @@
 """Every example in the manual runs, and the reference lists the API as it is."""
 
+import doctest
 import inspect
 import re
 import shlex
@@ -58,3 +59,18 @@ def test_the_reference_names_every_argument_and_field(name):
             set(fastroc.Options.__annotations__) if name == "CutoffOptions" else set()
         )
     assert not [each for each in names if not re.search(rf"\b{each}\b", row)]
+
+
+@pytest.mark.parametrize("name", fastroc.__all__)
+def test_docstrings_describe_every_parameter_and_their_examples_run(name, monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    public = getattr(fastroc, name)
+    text = inspect.getdoc(public)
+    if inspect.isfunction(public):
+        described = " ".join(re.findall(r"^([\w, ]+) : ", text, re.M)).replace(",", "").split()
+        assert set(inspect.signature(public).parameters) == set(described)
+        assert "\nReturns\n-------\n" in text
+    test = doctest.DocTestParser().get_doctest(text, {}, name, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(test)
+    assert attempted
+    assert not failed

@@ -16,7 +16,13 @@ def test_imports_point_down_the_layers():
             if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("fastroc._"):
                 # The app uses the public API.
                 allowed = [layer] if layer == "_app" else LAYERS[LAYERS.index(layer) :]
-                assert node.module.split(".")[1] in [*allowed, "_extras"], path.name
+                assert node.module.split(".")[1] in [
+                    *allowed,
+                    "_docs",
+                    "_errors",
+                    "_extras",
+                    "_text",
+                ], path.name
 
 
 def test_importing_loads_nothing_heavy():

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import islice
 
+from fastroc._errors import InputError
+
 
 def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").split())
@@ -25,21 +27,29 @@ def refuse_duplicates(names: Iterable[str], what: str) -> None:
         raise ValueError(f"duplicate {what}: {listing(repeated)}; make each one unique")
 
 
-def find_all(wanted: Iterable[str], names: Collection[str], flag: str) -> list[str]:
+def find_all(wanted: Iterable[str], names: Collection[str], argument: str) -> list[str]:
     """The names that were meant. An exact match wins, since genes can differ only in case."""
     known = set(names)
-    return [each if each in known else _find_loosely(each, names, flag) for each in wanted]
+    return [each if each in known else _find_loosely(each, names, argument) for each in wanted]
 
 
-def find(wanted: str, names: Collection[str], flag: str) -> str:
-    return find_all([wanted], names, flag)[0]
+def find(wanted: str, names: Collection[str], argument: str) -> str:
+    return find_all([wanted], names, argument)[0]
 
 
-def _find_loosely(wanted: str, names: Collection[str], flag: str) -> str:
+def _find_loosely(wanted: str, names: Collection[str], argument: str) -> str:
     folded = fold(wanted)
-    matches = [name for name in names if fold(name) == folded]
-    if len(matches) == 1:
-        return matches[0]
-    if close := matches or difflib.get_close_matches(wanted, names):
-        raise ValueError(f"{flag} {wanted!r} was not found; did you mean {listing(close)}?")
-    raise ValueError(f"{flag} {wanted!r} was not found; the choices are {listing(names) or 'none'}")
+    if len(matches := [name for name in names if fold(name) == folded]) != 1:
+        raise not_found(wanted, matches or names, argument)
+    return matches[0]
+
+
+def not_found(
+    wanted: str, names: Collection[str], argument: str, hint: str = "", **details: str
+) -> InputError:
+    close = difflib.get_close_matches(wanted, names)
+    remedy = "did you mean {choices}?" if close else "the choices are {choices}"
+    choices = listing(close or names) or "none"
+    return InputError(
+        argument, f"{wanted!r} was not found", remedy + hint, choices=choices, **details
+    )

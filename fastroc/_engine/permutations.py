@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fastroc._errors import InputError
 from fastroc._input.cohort import Cohort
 from fastroc._input.options import Seed, check_size, generator
 from fastroc._kernels import permutations as kernels
@@ -25,20 +26,23 @@ class Permutations:
         self.count, self._side, self._unit_of_slot = count, side, None
         self._n_cases, self._n_units = cohort.case_slots, len(cohort)
         if cohort.weights is not None:
-            raise ValueError(
-                "`n_permutations` is not valid with `sample_weight` or `frequency`, since such "
-                "rows cannot be exchanged; use adjust='holm', or repeat each row by its frequency"
+            raise InputError(
+                "n_permutations",
+                "is not valid with sampling weights or frequencies, since such rows cannot be "
+                "exchanged",
+                "set {adjust} to 'holm', or repeat each row by its frequency",
             )
         if cohort.cluster is not None:
             self._unit_of_slot, strata = cohort.clusters_by_kind
             self._n_cases, self._n_units = int(strata[1]), int(strata[3])
             if strata[1] < strata[2]:
-                raise ValueError(
-                    "`n_permutations` shuffles whole clusters, but some `cluster` holds both cases "
-                    "and controls; use adjust='holm'"
+                raise InputError(
+                    "n_permutations",
+                    "shuffles whole clusters, but some cluster holds both cases and controls",
+                    "set {adjust} to 'holm'",
                 )
         n_tiles = -(-count // LANES)
-        check_size(n_tiles * self._n_units, "the permutations", "lower `n_permutations`")
+        check_size(n_tiles * self._n_units, "the permutations", "lower {n_permutations}")
         seeds = generator(rng).integers(2**64, size=(n_tiles, 4), dtype=np.uint64)
         self._tiles = np.zeros((n_tiles, self._n_units), np.uint64)
         threads.map(

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from fastroc._errors import InputError
+
 from .columns import is_a
 from .options import Data, listing
 
@@ -16,21 +18,31 @@ def resolve_annotations(
     annotated = arguments[name]
     if not is_a(annotated, "anndata", "AnnData"):
         if layer is not None:
-            raise ValueError(
-                f"`layer` is {layer!r}, but `{name}` is not an AnnData object; leave it out"
+            raise InputError(
+                "layer", f"is {layer!r}, but the scores are not an AnnData object", "leave it out"
             )
         return arguments, None
     if layer is not None and layer not in annotated.layers:
-        raise ValueError(
-            f"`layer` is {layer!r}; use one of the layers ({listing(annotated.layers)})"
+        raise InputError(
+            "layer",
+            f"is {layer!r}",
+            "use one of the layers ({choices})",
+            choices=listing(annotated.layers),
         )
     resolved = {}
     for argument, value in arguments.items():
         if isinstance(value, str) and value not in annotated.obs:
             columns = listing(annotated.obs.columns)
-            raise ValueError(f"`{argument}` is {value!r}; name a column of `obs` ({columns})")
+            raise InputError(
+                argument, f"is {value!r}", "name a column of `obs` ({columns})", columns=columns
+            )
         resolved[argument] = annotated.obs[value] if isinstance(value, str) else value
     resolved[name] = annotated.X if layer is None else annotated.layers[layer]
     if resolved[name] is None:
-        raise ValueError(f"`{name}` has no `.X`; set `layer` to one of {listing(annotated.layers)}")
+        raise InputError(
+            name,
+            "has no `.X`",
+            "set {layer} to one of {choices}",
+            choices=listing(annotated.layers),
+        )
     return resolved, annotated.var_names

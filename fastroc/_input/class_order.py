@@ -4,6 +4,7 @@ import contextlib
 import re
 from typing import Any
 
+from fastroc._errors import InputError, InputTypeError
 from fastroc._kernels.jit import Array
 
 from .options import Data, listing, plain
@@ -21,9 +22,11 @@ def place_classes(found: list[Any], titles: Array, classes: Data) -> tuple[Place
     if classes is not None:
         return _as_given(found, len(titles), classes), None
     if len(titles) not in (1, len(found)):
-        raise ValueError(
-            f"`x` has {len(titles):,} columns; pass one, or one for each of {listing(found)}, or "
-            "name each column's class in `classes`"
+        raise InputError(
+            "x",
+            f"has {len(titles):,} columns",
+            "pass one, or one for each of {choices}, or name each column's class in {classes}",
+            choices=listing(found),
         )
     own = list(range(len(found)))
     by_text, by_number = _places_by(found, lambda label: label) or own, _places_by(found, float)
@@ -40,27 +43,30 @@ def place_classes(found: list[Any], titles: Array, classes: Data) -> tuple[Place
     return by_text, None if by_number == by_text else by_number
 
 
-def two_orders(found: list[Any], *orders: Places) -> ValueError:
+def two_orders(found: list[Any], *orders: Places) -> InputError:
     first, second = (
         listing([found[at] for at in sorted(range(len(found)), key=places.__getitem__)])
         for places in orders
     )
-    return ValueError(
-        f"`x` could follow the classes as ({first}) or as ({second}); give the order in `classes`, "
-        "such as `classes=model.classes_`"
+    return InputError(
+        "x",
+        f"could follow the classes as ({first}) or as ({second})",
+        "give the order in {classes}, such as `classes=model.classes_`",
     )
 
 
 def _as_given(found: list[Any], n_columns: int, classes: Data) -> Places:
     if isinstance(classes, str | set) or not hasattr(classes, "__len__"):
-        raise TypeError(f"`classes` is {classes!r}; pass a list of the labels in order")
+        raise InputTypeError("classes", f"is {classes!r}", "pass a list of the labels in order")
     given = [plain(label) for label in classes]
     if len(set(given)) < len(given) or n_columns not in (1, len(given)):
-        raise ValueError(
-            f"`classes` is {listing(given)}; name each class once, one for each column of `x`"
+        raise InputError(
+            "classes", f"is {listing(given)}", "name each class once, one for each column of {x}"
         )
     if absent := [label for label in found if label not in given]:
-        raise ValueError(f"`classes` lacks {listing(absent)}, which `labels` holds; list them all")
+        raise InputError(
+            "classes", f"lacks {listing(absent)}", "list every class that {labels} holds"
+        )
     return list(map(given.index, found))
 
 

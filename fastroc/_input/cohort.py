@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._errors import InputError, InputTypeError
 from fastroc._kernels.gather import gather
 from fastroc._kernels.jit import Array
 
@@ -128,17 +129,19 @@ class Cohort:
         """Refuse a cohort that has lost a class, or has too few clusters for a variance."""
         for name, members in ("cases", self.is_case), ("controls", ~self.is_case):
             if not members.any():
-                raise ValueError(
-                    f"`y` holds only one class once missing values are omitted: no {name} are "
-                    "left; ROC analysis needs both cases and controls"
+                raise InputError(
+                    "y",
+                    f"holds only one class once missing values are omitted: no {name} are left",
+                    "ROC analysis needs both cases and controls",
                 )
             if (
                 self.cluster is not None
                 and not (members & (self.cluster != self.cluster[members.argmax()])).any()
             ):
-                raise ValueError(
-                    f"`cluster` puts all {name} in one cluster; "
-                    "each class needs at least two clusters"
+                raise InputError(
+                    "cluster",
+                    f"puts all {name} in one cluster",
+                    "each class needs at least two clusters",
                 )
 
 
@@ -148,7 +151,7 @@ def read_weights(data: Data, name: str) -> Array:
     if column.levels is not None:
         values = np.array([*column.levels, np.nan])[values]
     if values.dtype.kind not in "biuf":
-        raise TypeError(f"`{name}` holds values of type {values.dtype}; pass numbers")
+        raise InputTypeError(name, f"holds values of type {values.dtype}", "pass numbers")
     whole, values = values.dtype.kind != "f", np.require(values, np.float64, "A")
     if column.missing is not None:
         values = np.where(column.missing, np.nan, values)
@@ -156,16 +159,22 @@ def read_weights(data: Data, name: str) -> Array:
     if not (values.min(initial=0) >= 0 and most < np.inf):
         bad, remedy = ~(values >= 0) | np.isinf(values), "pass finite numbers that are not negative"
     elif name == "frequency" and not whole:
-        bad, remedy = values != np.rint(values), "pass whole numbers, or use `sample_weight`"
+        bad, remedy = values != np.rint(values), "pass whole numbers, or use {sample_weight}"
     if bad is not None and bad.any():
         row = bad.argmax()
-        raise ValueError(f"`{name}` holds {plain(values[row])} at row {row}; {remedy}")
+        raise InputError(
+            name, f"holds {plain(values[row])} at row {row}", remedy, place=f"row {row}"
+        )
     if not most:
-        raise ValueError(f"`{name}` is zero for every row; give some rows a positive value")
+        raise InputError(name, "is zero for every row", "give some rows a positive value")
     if name == "frequency" and values.sum() > MAX_SUBJECTS:
-        raise ValueError(
-            f"`frequency` sums to over {MAX_SUBJECTS:,}, the limit; pass fewer subjects"
+        raise InputError(
+            "frequency", f"sums to over {MAX_SUBJECTS:,}, the limit", "pass fewer subjects"
         )
     # Fourth powers of the weights must stay in range. A power of two rescales without rounding.
     exponent = int(np.frexp(most)[1])
     return np.ldexp(values, -exponent) if name != "frequency" and abs(exponent) > 60 else values
+
+
+def count_subjects(rows: Array, frequency: Array | None) -> int:
+    return int(rows.sum() if frequency is None else frequency[rows].sum())

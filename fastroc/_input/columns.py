@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._errors import InputError, InputTypeError
 from fastroc._kernels.jit import Array
 
 from .options import MAX_ROWS, Data, plain
@@ -86,8 +87,11 @@ def as_array(data: Data, name: str) -> Array:
         return data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
     if isinstance(data, str | bytes | Mapping | Set | Iterator) or not hasattr(data, "__len__"):
         hint = f", such as `frame[{data!r}]`" if isinstance(data, str) else ""
-        raise TypeError(
-            f"`{name}` is of type {type(data).__name__}; pass a list, array or series{hint}"
+        raise InputTypeError(
+            name,
+            f"is of type {type(data).__name__}",
+            "pass a list, array or series{hint}",
+            hint=hint,
         )
     check_rows(len(data), name)
     first = data[0] if isinstance(data, list | tuple) and data else None
@@ -96,7 +100,7 @@ def as_array(data: Data, name: str) -> Array:
             return np.ma.array(data)
         array = np.asarray(data, object if isinstance(first, str) else None)
     except ValueError:
-        raise ValueError(f"`{name}` has rows of unequal length; make them equal") from None
+        raise InputError(name, "has rows of unequal length", "make them equal") from None
     if isinstance(data, list | tuple) and (array.dtype.kind in "US" or may_be_rounded(array)):
         return np.asarray(data, dtype=object)
     return array
@@ -111,9 +115,10 @@ def may_be_rounded(array: Array) -> bool:
 
 def check_rows(count: int, name: str) -> None:
     if count > MAX_ROWS:
-        raise ValueError(
-            f"`{name}` has {count:,} rows, over the limit of {MAX_ROWS:,}; "
-            "count identical rows with `frequency`"
+        raise InputError(
+            name,
+            f"has {count:,} rows, over the limit of {MAX_ROWS:,}",
+            "count identical rows with {frequency}",
         )
 
 
@@ -122,9 +127,13 @@ def check_aligned(arguments: dict[str, Data]) -> None:
     for name, data in indexed[1:]:
         first, reference = indexed[0]
         if not data.index.equals(reference.index):
-            raise ValueError(
-                f"`{first}` and `{name}` have different indexes; align them with "
-                f"`{name}.loc[{first}.index]`, or match by position with `.to_numpy()`"
+            raise InputError(
+                name,
+                f"and `{first}` have different indexes",
+                "align them with `{own}.loc[{other}.index]`, or match by position with "
+                "`.to_numpy()`",
+                own=name,
+                other=first,
             )
 
 
@@ -147,7 +156,7 @@ def read_column(data: Data, name: str, workers: int | None = None) -> Column:
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
-        raise ValueError(f"`{name}` has shape {array.shape}; pass one value for each subject")
+        raise InputError(name, f"has shape {array.shape}", "pass one value for each subject")
     check_rows(len(array), name)
     if isinstance(array, np.ma.MaskedArray):
         if array.dtype.kind == "O":
@@ -246,5 +255,7 @@ def _is_missing(value: Any) -> bool:
     return value is None or (value == value) is not True
 
 
-def _not_scalars(name: str) -> TypeError:
-    return TypeError(f"`{name}` holds lists or other containers; pass one value for each subject")
+def _not_scalars(name: str) -> InputTypeError:
+    return InputTypeError(
+        name, "holds lists or other containers", "pass one value for each subject"
+    )

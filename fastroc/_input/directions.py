@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._errors import InputError
 from fastroc._kernels.jit import Array
 
 from .options import choice, listing
@@ -14,21 +15,24 @@ _SIGNS = {"higher": -1.0, "lower": 1.0}
 
 def read_signs(direction: Any, names: Array) -> Array:
     if isinstance(direction, str) and direction == "auto":
-        raise ValueError(
-            "`direction` is 'auto', which only screens accept, since it biases a single AUC "
-            "upward; use 'higher' or 'lower'"
+        raise InputError(
+            "direction",
+            "is 'auto', which only screens accept, since it biases a single AUC upward",
+            "use 'higher' or 'lower'",
         )
     if isinstance(direction, str) or not hasattr(direction, "__len__"):
         return np.full(len(names), _SIGNS[choice("direction", direction, _SIGNS)], np.float32)
     if hasattr(direction, "keys"):
         if absent := [name for name in names if name not in direction]:
-            raise ValueError(
-                f"`direction` has no entry for {listing(absent)}; give one for each marker"
+            raise InputError(
+                "direction", f"has no entry for {listing(absent)}", "give one for each marker"
             )
         direction = [direction[name] for name in names]
     if len(direction) != len(names):
-        raise ValueError(
-            f"`direction` has {len(direction):,} entries for {len(names):,} markers; give one each"
+        raise InputError(
+            "direction",
+            f"has {len(direction):,} entries for {len(names):,} markers",
+            "give one each",
         )
     return np.array([_SIGNS[choice("direction", each, _SIGNS)] for each in direction], np.float32)
 

@@ -6,11 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from fastroc._errors import InputError, InputTypeError
 from fastroc._kernels.jit import Array
 
 from .cohort import Cohort
 from .options import Data, Options, listing
-from .study import Study, read_unclassified
+from .reading import read_arguments
+from .study import Study
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ class Groups:
     def index(self, name: str, label: Hashable) -> int:
         labels = list(self.labels)
         if not isinstance(label, Hashable) or label not in labels:
-            raise ValueError(f"`{name}` is {label!r}; use one of the labels ({listing(labels)})")
+            raise InputError(
+                name, f"is {label!r}", "use one of the labels ({choices})", choices=listing(labels)
+            )
         return labels.index(label)
 
     def cohort_of(self, group: int, reference: int | None) -> Cohort:
@@ -47,13 +51,16 @@ class Groups:
 def read_groups(labels: Data, x: Data, options: Options, name: str, *, screening: bool) -> Groups:
     for keyword in "pos_label", "neg_label":
         if options.get(keyword) is not None:
-            raise TypeError(f"`{keyword}` does not apply to several classes; leave it out")
-    classes, study = read_unclassified(labels, "labels", x, name, options, screening)
-    codes, names = classes.outcomes.coded(study.cohort.rows)
+            raise InputTypeError(keyword, "does not apply to several classes", "leave it out")
+    arguments = read_arguments(labels, "labels", x, name, options)
+    study = arguments.study(arguments.outcomes, None, screening)
+    codes, names = arguments.outcomes.coded(study.cohort.rows)
     if len(names) < 2:
-        raise ValueError(f"`labels` holds {len(names)} class ({listing(names)}); pass at least two")
+        raise InputError(
+            "labels", f"holds {len(names)} class ({listing(names)})", "pass at least two"
+        )
     if len(names) == len(codes) > 2:
-        raise ValueError(
-            "`labels` differs in every row, so it names no groups; the labels come first"
+        raise InputError(
+            "labels", "differs in every row, so it names no groups", "the labels come first"
         )
     return Groups(study, codes, names)

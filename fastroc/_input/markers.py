@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._errors import InputError
 from fastroc._kernels.jit import Array
 
 from .columns import (
@@ -37,7 +38,7 @@ def read_markers(data: Data, name: str, workers: int | None = None) -> Markers:
         data = as_array(data, name)
     shape: Any = (len(data),) if is_arrow(data) else data.shape
     if len(shape) not in (1, 2) or np.isnan(shape).any():
-        raise ValueError(f"`{name}` has shape {shape}; pass samples × markers, of known size")
+        raise InputError(name, f"has shape {shape}", "pass samples × markers, of known size")
     check_rows(shape[0], name)
     check_size(12 * math.prod(shape[1:]), f"a table of the markers in `{name}`", "pass fewer")
     if is_a(data, "scipy.sparse", "spmatrix", "sparray"):

@@ -9,6 +9,8 @@ from typing import Any, Literal, TypeAlias, TypedDict, cast
 
 import numpy as np
 
+from fastroc._docs import documented
+from fastroc._errors import InputError, InputTypeError
 from fastroc._kernels.jit import Array
 
 # Lists, NumPy arrays, pandas and Polars objects and more: see docs/input.md.
@@ -25,23 +27,16 @@ MAX_RESAMPLES = 10**7
 MAX_NUMBERS = 500_000_000
 
 
+@documented
 class Options(TypedDict, total=False):
-    """Keywords that every analysis of data accepts.
+    """The keywords that every analysis of data accepts, as a type for dicts of them.
 
-    pos_label: The outcome that marks a case, or a list of them. Needed unless outcomes are
-        booleans, {0, 1} or {-1, 1}.
-    neg_label: The outcome that marks a control, or a list. Rows of other classes are left out.
-    direction: "higher" (the default) if high scores indicate a case, or "lower". One for all
-        markers, one for each, or a mapping from marker names.
-    nan_policy: "raise" (the default) on missing values, or "omit" them and count them.
-    frequency: How many identical subjects each row stands for.
-    sample_weight: Each row's sampling weight. Its scale does not matter.
-    cluster: The subject or site that rows share.
-    layer: The layer to read, if the scores are an AnnData object. The outcomes, weights and
-        clusters may then be names of its `obs` columns.
-    workers: Threads to use. By default, one for each CPU that the process is allowed.
-    progress: Whether to show a progress bar. By default, for long calls on a terminal or in a
-        notebook.
+    Examples
+    --------
+    {study}
+    >>> options: fastroc.Options = {"direction": "lower"}
+    >>> round(fastroc.auc(y, X[:, 0], **options), 2)
+    0.17
     """
 
     pos_label: Labels
@@ -74,30 +69,44 @@ def plain(value: Any) -> Any:
 
 def choice(name: str, value: object, allowed: Collection[str]) -> str:
     if not isinstance(value, str) or value not in allowed:
-        raise ValueError(f"`{name}` is {value!r}; use one of {listing(allowed, len(allowed))}")
+        raise InputError(
+            name, f"is {value!r}", "use one of {choices}", choices=listing(allowed, len(allowed))
+        )
     return value
 
 
 def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"`{name}` is {value!r}; pass True or False")
+        raise InputTypeError(name, f"is {value!r}", "pass True or False")
     return bool(value)
 
 
 def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     """A real number strictly between two bounds."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise TypeError(f"`{name}` is {value!r}; pass a number")
+        raise InputTypeError(name, f"is {value!r}", "pass a number")
     if not low < float(value) < high:
-        raise ValueError(f"`{name}` is {plain(value)}; pass a number above {low} and below {high}")
+        raise InputError(
+            name,
+            f"is {plain(value)}",
+            "pass a number above {low} and below {high}",
+            low=low,
+            high=high,
+        )
     return float(value)
 
 
 def integer(name: str, value: object, least: int, most: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise TypeError(f"`{name}` is {value!r}; pass an integer")
+        raise InputTypeError(name, f"is {value!r}", "pass an integer")
     if not least <= int(value) <= most:
-        raise ValueError(f"`{name}` is {value}; pass an integer from {least:,} to {most:,}")
+        raise InputError(
+            name,
+            f"is {value}",
+            "pass an integer from {least:,} to {most:,}",
+            least=least,
+            most=most,
+        )
     return int(value)
 
 
@@ -113,23 +122,24 @@ def generator(rng: Seed) -> np.random.Generator:
         return np.random.default_rng(rng)
     except (TypeError, ValueError) as error:
         remedy = "pass a non-negative integer or a numpy.random.Generator"
-        raise type(error)(f"`rng` is {rng!r}; {remedy}") from None
+        kind = InputTypeError if isinstance(error, TypeError) else InputError
+        raise kind("rng", f"is {rng!r}", remedy) from None
 
 
 def rates(name: str, value: object) -> Array:
     """A number or a sequence of numbers from 0 to 1."""
     array = np.asarray(value)
     if array.dtype.kind not in "iuf":
-        raise TypeError(f"`{name}` is {value!r}; pass numbers from 0 to 1")
+        raise InputTypeError(name, f"is {value!r}", "pass numbers from 0 to 1")
     if array.ndim > 1 or not array.size or not ((array >= 0) & (array <= 1)).all():
-        raise ValueError(f"`{name}` is {value!r}; pass one or more numbers from 0 to 1")
+        raise InputError(name, f"is {value!r}", "pass one or more numbers from 0 to 1")
     return array.astype(np.float64)
 
 
 def check_size(size: int, what: str, remedy: str) -> None:
     if size > MAX_NUMBERS:
-        raise ValueError(
-            f"{what} would take {size:,} numbers, over the limit of {MAX_NUMBERS:,}; {remedy}"
+        raise InputError(
+            None, f"{what} would take {size:,} numbers, over the limit of {MAX_NUMBERS:,}", remedy
         )
 
 

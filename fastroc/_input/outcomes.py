@@ -5,14 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastroc._errors import InputError
 from fastroc._kernels.jit import Array
 
 from .columns import Column
 from .options import Labels, listing, plain
-
-
-class TooManyOutcomes(ValueError):
-    """More than two outcomes, which is how swapped arguments show."""
 
 
 class TwoClasses(NamedTuple):
@@ -48,12 +45,18 @@ def pool_classes(outcomes: Column, pos_label: Labels, neg_label: Labels) -> TwoC
     others = [label for label in classes if label not in cases + controls]
     for name, given, labels in ("pos_label", pos_label, cases), ("neg_label", neg_label, controls):
         if given is not None and (not labels or any(label not in known for label in labels)):
-            raise ValueError(f"`{name}` is {given!r}, but `y` holds {listing(classes)}; use those")
+            raise InputError(
+                name, f"is {given!r}, but the outcomes are {listing(classes)}", "use those"
+            )
     if both := [label for label in cases if label in controls]:
-        raise ValueError(f"`pos_label` and `neg_label` both hold {listing(both)}; keep it in one")
+        raise InputError(
+            "pos_label",
+            f"and the controls both hold {listing(both)}",
+            "take it out of one, or of {neg_label}",
+        )
     if len(others) > 1 and not (cases and controls):
-        name, role = ("neg_label", "controls") if cases else ("pos_label", "cases")
-        raise TooManyOutcomes(f"`y` also holds {listing(others)}; set `{name}` to the {role}")
+        remedy = "set {neg_label} to the controls" if cases else "set {pos_label} to the cases"
+        raise InputError("y", f"also holds {listing(others)}", remedy)
     sides = [labels or others for labels in (controls, cases)]
     by_class = np.array([(label in sides[1]) - (label in sides[0]) for label in classes], np.int8)
     side = np.zeros(len(outcomes.values), np.int8)
@@ -68,31 +71,35 @@ def find_cases(outcomes: Column, rows: Array | None, pos_label: Hashable) -> tup
     """Whether each of the rows is a case, and the outcome that marks one."""
     values = outcomes.values if rows is None else outcomes.values[rows]
     if not len(values):
-        raise ValueError("`y` has no usable rows; pass at least one case and one control")
+        raise InputError("y", "has no usable rows", "pass at least one case and one control")
     is_first = (values if values[0] else ~values) if values.dtype == bool else values == values[0]
     other = values[is_first.argmin()]
     labels = [outcomes.label(values[0]), outcomes.label(other)]
     n_first = np.count_nonzero(is_first)
     if n_first == len(values):
-        raise ValueError(
-            f"`y` holds only one class, {labels[0]!r}, in the rows that can be used; "
-            "ROC analysis needs both cases and controls"
+        raise InputError(
+            "y",
+            f"holds only one class, {labels[0]!r}, in the rows that can be used",
+            "ROC analysis needs both cases and controls",
         )
     if values.dtype != bool and n_first + np.count_nonzero(values == other) < len(values):
         found = outcomes.coded(rows)[1]
         misspelt = len({str(label).strip().casefold() for label in found[:9]}) == 2
-        remedy = "spell each in one way" if misspelt else "set `pos_label` and `neg_label`"
-        raise TooManyOutcomes(
-            f"`y` holds {len(found):,} different values ({listing(found)}), not two classes; "
-            f"{remedy}"
+        remedy = "spell each in one way" if misspelt else "set {pos_label} and {neg_label}"
+        raise InputError(
+            "y",
+            f"holds {len(found):,} different values ({listing(found)}), not two classes",
+            remedy,
         )
     both = " and ".join(sorted(map(repr, labels)))
     if pos_label is None:
         if set(labels) not in ({0, 1}, {-1, 1}):
-            raise ValueError(f"`y` holds {both}; set `pos_label` to the one you want to detect")
+            raise InputError("y", f"holds {both}", "set {pos_label} to the one you want to detect")
         pos_label = 1
     if pos_label not in labels:
-        raise ValueError(f"`pos_label` is {pos_label!r}, but `y` holds {both}; use one of those")
+        raise InputError(
+            "pos_label", f"is {pos_label!r}, but the outcomes are {both}", "use one of those"
+        )
     positive = labels.index(pos_label)
     if values.dtype == bool and labels[positive]:
         return np.ascontiguousarray(values), True

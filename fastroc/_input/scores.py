@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastroc._errors import InputTypeError
 from fastroc._kernels.jit import Array
 
 from .columns import EXACT_INTEGERS, Column
@@ -162,7 +163,7 @@ def _numbers(column: Column, name: str) -> tuple[Array, Array | None]:
     return np.append(ranks, 0)[values], levels
 
 
-def not_numbers(name: str, found: str) -> TypeError:
-    return TypeError(
-        f"`{name}` holds {found}, which cannot be ranked; pass numbers or an ordered categorical"
+def not_numbers(name: str, found: str) -> InputTypeError:
+    return InputTypeError(
+        name, f"holds {found}, which cannot be ranked", "pass numbers or an ordered categorical"
     )

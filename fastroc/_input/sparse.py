@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._errors import InputError
 from fastroc._kernels import sparse as kernels
 from fastroc._kernels.jit import Array
 
@@ -117,5 +118,5 @@ def _block(columns: SparseColumns, n_rows: int, name: str) -> Block:
     return Block(columns._replace(data=data), dict(enumerate(shared)))
 
 
-def _corrupt(name: str) -> ValueError:
-    return ValueError(f"`{name}` is a sparse matrix with indices outside its shape; build it again")
+def _corrupt(name: str) -> InputError:
+    return InputError(name, "is a sparse matrix with indices outside its shape", "build it again")

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from fastroc._errors import InputError, InputTypeError
 from fastroc._kernels.jit import Array
 
 from .options import choice, rates
@@ -91,31 +92,43 @@ def read_statistic(
     at: object = None,
 ) -> Statistic:
     if isinstance(name, list) or getattr(name, "shape", None):
-        raise TypeError("`statistic` is an array; pass several markers as the columns of one table")
+        raise InputTypeError(
+            "statistic", "is an array", "pass several markers as the columns of one table"
+        )
     name = choice("statistic", name, ("auc", "sensitivity", "specificity"))
     scale = choice("scale", scale, ("raw", "mcclish", "mean"))
     if name != "auc":
         other = "specificity" if name == "sensitivity" else "sensitivity"
         if fpr_range is not None or tpr_range is not None or scale != "raw":
-            raise ValueError(
-                f"`fpr_range`, `tpr_range` and `scale` describe areas; for {name}, pass only `at`"
+            raise InputError(
+                "statistic",
+                f"is {name!r}, which is no area",
+                "leave out {fpr_range}, {tpr_range} and {scale}, and pass only {at}",
             )
         if at is None:
-            raise ValueError(f"`at` is missing; pass the {other} at which to take the {name}")
+            raise InputError(
+                "at",
+                "is missing",
+                "pass the {other} at which to take the {name}",
+                other=other,
+                name=name,
+            )
         points = np.atleast_1d(rates("at", at))
         return Statistic(
             name, 1 - points if name == "sensitivity" else points, name != "sensitivity"
         )
     if at is not None:
-        raise ValueError("`at` names a point; set `statistic` to 'sensitivity' or 'specificity'")
+        raise InputError("at", "names a point", "set {statistic} to 'sensitivity' or 'specificity'")
     if fpr_range is not None and tpr_range is not None:
-        raise ValueError("both `fpr_range` and `tpr_range` are given; pass one of them")
+        raise InputError(None, "there are two ranges", "pass {fpr_range} or {tpr_range}, not both")
     if fpr_range is None and tpr_range is None:
         return FULL_AREA
     keyword, given = ("tpr_range", tpr_range) if fpr_range is None else ("fpr_range", fpr_range)
     limits = rates(keyword, given)
     if limits.shape != (2,) or limits[0] >= limits[1]:
-        raise ValueError(f"`{keyword}` is {given!r}; pass (low, high) with 0 ≤ low < high ≤ 1")
+        raise InputError(
+            keyword, f"is {given!r}", "pass a low and a high rate, with 0 ≤ low < high ≤ 1"
+        )
     if limits[1] - limits[0] == 1:
         return FULL_AREA
     return Statistic(name, limits, keyword == "tpr_range", scale)

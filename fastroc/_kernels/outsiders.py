@@ -15,6 +15,8 @@ from .tails import log_choose
 # A rank sum of fewer subjects than this is not trusted to be normal beyond `_TRUSTED_Z`.
 _FEW = 30
 _TRUSTED_Z = 2.5
+# Nor is one whose variance is under this many squared steps, unless the tie group dwarfs them.
+_LUMPY = 25
 # The most counts below the tie group to sum over. With more, the lumps blur.
 _MOST_BELOW = 60
 # A term this small beside the sum so far ends it.
@@ -63,7 +65,8 @@ def _sum_over_above(
                 if chance * tail > peak:
                     # With no further term to outweigh it, even a near tail has to be right.
                     far, peak = z > (1.0 if count == most else _TRUSTED_Z), chance * tail
-                    doubtful = far and min(count, above - count) < _FEW
+                    is_lumpy = 0 < variance < _LUMPY * step * step and z > -1 and 4 * above > gain
+                    doubtful = is_lumpy or (far and min(count, above - count) < _FEW)
                 elif count != centre and not chance * tail > _NEGLIGIBLE * terms:
                     break
             if not fewest <= count + direction <= most:

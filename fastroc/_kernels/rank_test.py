@@ -18,6 +18,8 @@ _SKEWNESS = 0.1
 # ...and Edgeworth's next terms put log p off by less than this, at z or at `_FAR_Z` if nearer.
 _LOG_ERROR = 0.2
 _FAR_Z = 4.0
+# Markers with a few values are held to that at any z. This is about one over their number.
+_FEW_VALUES = 0.2
 # The tail to take. The careful one also allows for unequal spreads.
 CAREFUL, NORMAL, NO_TEST = range(3)
 
@@ -46,8 +48,13 @@ def _normal_is_accurate(summary: Summary, variance: float, z: float) -> bool:
     kurtosis = abs(scale * bracket / ((total - 3) * variance**2) - 3)
     # Ties can cancel the kurtosis but not the later terms, so count at least that of untied ranks.
     kurtosis = max(kurtosis, 1.2 * (1 / m + 1 / n - 1 / total))
-    far = min(abs(z), _FAR_Z)
+    # The statistic moves in steps: across the largest tie group, and between a few other scores.
+    rest = total - summary.mode
+    coarseness = math.sqrt(summary.ties0 / (rest**3 - rest)) if rest > 1 else 1.0
+    step = max(summary.mode, total * min(2 * coarseness, 1.0)) / 2
+    far = abs(z) if coarseness > _FEW_VALUES else min(abs(z), _FAR_Z)
     error = skewness * far**3 / 6 + kurtosis * far**4 / 24
+    error += (step - 1) / (2 * math.sqrt(variance)) * (far + 1)
     return bool(skewness <= _SKEWNESS and error <= _LOG_ERROR)
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+from fastroc._docs import documented
+from fastroc._errors import InputError, InputTypeError
 from fastroc._extras import needs_extra
 from fastroc._input.options import choice, integer
 from fastroc._input.statistic import Range, read_area
@@ -35,6 +37,7 @@ _KINDS: dict[str, tuple[Callable[..., None], tuple[str, ...]]] = {
 }
 
 
+@documented
 def plot(
     results: Layered | Mapping[Any, Layered],
     /,
@@ -46,15 +49,36 @@ def plot(
     threshold: Any = None,
     top: int = 20,
 ) -> "Axes":
-    """Draw results on `ax`, or on a new pyplot figure, and return the axes.
+    """Draw results.
 
-    `results` is one result, a list of results about one marker, which are layered in one colour,
-    or a dict from names to either. `kind` is by default "roc" for curves and cut-offs, "power" for
-    study plans, and otherwise "forest". "distributions", "thresholds" and "precision-recall" need
-    a `roc` result, and "volcano" a screen.
+    Parameters
+    ----------
+    results : result, list or dict
+        One result, a list of results about one marker, which are layered in one colour, or a dict
+        from names to either.
+    kind : str, optional
+        By default "roc" for curves and cut-offs, "power" for study plans, and otherwise "forest".
+        "distributions", "thresholds" and "precision-recall" need a `Roc`, and "volcano" a screen.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new pyplot figure.
+    fpr_range, tpr_range : (float, float), optional
+        Shade a partial area.
+    threshold : float, optional
+        Mark a score, in place of a layered cut-off.
+    top : int
+        The most markers to list in a forest plot, or to name in a volcano plot.
 
-    A range shades a partial area. `threshold` marks a score, in place of a layered cut-off. `top`
-    is the most markers of a table to list in a forest plot, or to name in a volcano plot.
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    {study}
+    >>> axes = fastroc.plot([fastroc.roc(y, X[:, 0]), fastroc.band(y, X[:, 0])])
+    >>> axes.get_ylabel()
+    'Sensitivity'
     """
     markers = read_layers(results)
     name = _default_kind(markers) if kind is None else choice("kind", kind, _KINDS)
@@ -65,16 +89,18 @@ def plot(
         "top": integer("top", top, 0 if name == "volcano" else 1, 1000),
     }
     if "area" not in takes and (fpr_range is not None or tpr_range is not None):
-        raise ValueError(f"a {name!r} plot has no partial area; drop `fpr_range` and `tpr_range`")
+        raise InputError(
+            None, f"a {name!r} plot has no partial area", "drop {fpr_range} and {tpr_range}"
+        )
     if "threshold" not in takes and threshold is not None:
-        raise ValueError(f"a {name!r} plot has no threshold to mark; drop `threshold`")
+        raise InputError(None, f"a {name!r} plot has no threshold to mark", "drop {threshold}")
     arguments = {keyword: options[keyword] for keyword in takes}
 
     with needs_extra("plot", "Plotting"):
         from matplotlib.axes import Axes
     if ax is not None:
         if not isinstance(ax, Axes):
-            raise TypeError(f"`ax` is a {type(ax).__name__}; pass one Matplotlib Axes")
+            raise InputTypeError("ax", f"is a {type(ax).__name__}", "pass one Matplotlib Axes")
         draw(ax, markers, **arguments)
         return ax
 

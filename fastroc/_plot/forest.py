@@ -9,11 +9,12 @@ from fastroc._stats.comparing.comparison import Comparison
 from fastroc._stats.comparing.delong import Delong
 from fastroc._stats.screening.screen import Screen
 from fastroc._stats.screening.select_best import Selection
+from fastroc._text import interval_name
 
 from .layers import Area, Layers, only
 from .screens import for_each_group, points_down, row_name
 from .style import GUIDE, SMALL, Style, frame
-from .text import LITERAL, interval_name, shorten, with_interval
+from .text import LITERAL, shorten, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

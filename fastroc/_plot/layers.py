@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from fastroc._errors import InputError, InputTypeError
 from fastroc._stats.auc_ci import AucInterval
 from fastroc._stats.band import Band
 from fastroc._stats.bootstrap import Bootstrap
@@ -15,8 +16,9 @@ from fastroc._stats.roc import Roc
 from fastroc._stats.screening.screen import Screen
 from fastroc._stats.screening.select_best import Selection
 from fastroc._stats.smoothing.smooth import Smooth
+from fastroc._text import interval_name
 
-from .text import interval_name, shorten, with_interval
+from .text import shorten, with_interval
 
 _SLOTS: dict[str, tuple[type, ...]] = {
     "roc": (Roc,),
@@ -89,22 +91,26 @@ class Layers:
         chosen = self.cutoff.threshold
         return chosen if chosen == chosen else None
 
-    def lacks(self, purpose: str, functions: str) -> ValueError:
+    def lacks(self, purpose: str, functions: str) -> InputError:
         where = f" for {self.name!r}" if self.name else ""
-        return ValueError(f"{purpose} needs a result of {functions}; pass one{where}")
+        return InputError(
+            None, f"{purpose} needs a result of {functions}", "pass one{where}", where=where
+        )
 
 
 def read_layers(results: object) -> list[Layers]:
     named = results if isinstance(results, Mapping) else {"": results}
     markers = [_read_marker(shorten(name), layered) for name, layered in named.items()]
     if not markers:
-        raise ValueError("`results` is empty; pass at least one result")
+        raise InputError("results", "is empty", "pass at least one result")
     return markers
 
 
 def only(markers: list[Layers], purpose: str) -> Layers:
     if len(markers) > 1:
-        raise ValueError(f"{purpose} shows one result, not {len(markers)}; give each its own axes")
+        raise InputError(
+            None, f"{purpose} shows one result, not {len(markers)}", "give each its own axes"
+        )
     return markers[0]
 
 
@@ -114,20 +120,27 @@ def _read_marker(name: str, layered: object) -> Layers:
         found = type(result).__name__
         slot = next((slot for slot, types in _SLOTS.items() if isinstance(result, types)), None)
         if slot is None:
-            raise TypeError(
-                f"`results` holds a {found}, which has no figure; pass a result such as "
-                "`roc(y, x)`, a list of results about one marker, or a dict of either"
+            raise InputTypeError(
+                "results",
+                f"holds a {found}, which has no figure",
+                "pass a result such as `roc(y, x)`, a list of results about one marker, or a dict "
+                "of either",
             )
         if slot in slots:
-            raise ValueError(
-                f"a list holds results about one marker, but this has a second {found}; "
-                "pass a dict of name: result to draw several"
+            raise InputError(
+                None,
+                f"a list holds results about one marker, but this has a second {found}",
+                "pass a dict of name: result to draw several",
             )
         slots[slot] = result
     if not slots:
-        raise ValueError("`results` holds an empty list; pass at least one result")
+        raise InputError("results", "holds an empty list", "pass at least one result")
     if len(slots) > 1 and slots.keys() & {"table", "plan"}:
-        raise ValueError("a table of markers or a study plan cannot be layered; plot it alone")
+        raise InputError(
+            None, "a table of markers or a study plan cannot be layered", "plot it alone"
+        )
     if len(slots) > 1 and len({result.direction for result in slots.values()}) > 1:
-        raise ValueError("the results in a list differ in `direction`; give them all the same")
+        raise InputError(
+            None, "the results in a list differ in `direction`", "give them all the same"
+        )
     return Layers(name, **slots)

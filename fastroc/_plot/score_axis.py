@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fastroc._errors import InputError, InputTypeError
 from fastroc._input.options import listing, plain
 from fastroc._kernels.jit import Array
 from fastroc._stats.roc import Roc
@@ -77,18 +78,23 @@ class ScoreAxis:
         threshold = plain(threshold)
         is_number = isinstance(threshold, numbers.Real)
         if is_number and threshold != threshold:
-            raise ValueError("`threshold` is NaN; pass a score")
+            raise InputError("threshold", "is NaN", "pass a score")
         if is_number and self._ascending_numbers():
             search = bisect.bisect_left if self.higher else bisect.bisect_right
             return int(self.points(search(self.scores, self._as_stored(threshold))))
         if self.scores.dtype != object:
-            raise TypeError(f"`threshold` is {threshold!r}; pass a number")
+            raise InputTypeError("threshold", f"is {threshold!r}", "pass a number")
         levels, threshold = self.scores.tolist(), self._as_stored(threshold)
         if threshold in levels:
             return int(self.points(levels.index(threshold) + (not self.higher)))
         if is_number and math.isinf(threshold):
             return int(self.points(len(levels) if threshold > 0 else 0))
-        raise ValueError(f"`threshold` is {threshold!r}; use an observed score ({listing(levels)})")
+        raise InputError(
+            "threshold",
+            f"is {threshold!r}",
+            "use an observed score ({choices})",
+            choices=listing(levels),
+        )
 
     def position(self, threshold: Any, point: int) -> float:
         """Where to mark a threshold. Among categories, that is between the two that it parts."""

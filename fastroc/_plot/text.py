@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+from fastroc._text import decimal, span
+
 # Names come from users' files, so "$" must not start a formula.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
@@ -15,16 +17,11 @@ def shorten(name: object) -> str:
     return text if len(text) <= _LONGEST_NAME else f"{text[:half]}…{text[1 - half :]}"
 
 
-def interval_name(result: Any) -> str:
-    side = "" if getattr(result, "alternative", "two-sided") == "two-sided" else "one-sided "
-    return f"{side}{100 * result.confidence_level:g}% CI"
-
-
 def with_interval(estimate: float, low: float, high: float, interval: str = "") -> str:
     if math.isnan(estimate):
         return "undefined"
-    limits = f"{interval} {low:.3f} to {high:.3f}".strip()
-    text = f"{estimate:.3f}" + ("" if math.isnan(low) or math.isnan(high) else f" ({limits})")
+    limits = f"{interval} {span(low, high)}".strip()
+    text = decimal(estimate) + ("" if math.isnan(low) or math.isnan(high) else f" ({limits})")
     return text.replace("-0.", "−0.")
 
 

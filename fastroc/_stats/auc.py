@@ -5,16 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._docs import documented
 from fastroc._engine.blocks import each_block, start_threads
 from fastroc._engine.small import small_curve
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._input.options import Data, Direction, Labels, NanPolicy, Options, shared_options
+from fastroc._input.reading import read_study
 from fastroc._input.statistic import FULL_AREA, Range, Scale, read_area
-from fastroc._input.study import read_study
 from fastroc._kernels.curves import partial_area, whole_area
 from fastroc._kernels.jit import Array
 
 
+@documented
 def auc(
     y: Data,
     x: Data,
@@ -34,12 +36,27 @@ def auc(
     workers: int | None = None,
     progress: bool | None = None,
 ) -> Any:
-    """The area under the ROC curve: a float for one marker, or an array for samples × markers.
+    """The area under the ROC curve, in which a tied pair counts one half.
 
-    A tied pair counts one half. `fpr_range=(low, high)` gives the area under sensitivity between
-    two false positive rates, and `tpr_range` the area under specificity between two sensitivities.
-    A partial area's `scale` is "raw", "mcclish" (0.5 for chance, 1 for perfect) or "mean" (over
-    the range's width). With `nan_policy="omit"`, each marker drops its own missing scores.
+    With `nan_policy="omit"`, each marker drops its own missing scores.
+
+    Parameters
+    ----------
+    x : array-like
+        Each subject's score, or samples × markers scores.
+
+    Returns
+    -------
+    float or ndarray
+        The area of one marker, or of each column.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.auc(y, X).round(2)
+    array([0.83, 0.75, 0.56])
+    >>> round(fastroc.auc(y, X[:, 0], fpr_range=(0, 0.2), scale="mcclish"), 2)
+    0.74
     """
     area = read_area(fpr_range, tpr_range, scale)
     plain = neg_label is layer is frequency is progress is cluster is None

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from fastroc._docs import documented
 from fastroc._engine.blocks import sort_markers
 from fastroc._engine.curve_block import CurveBlock
 from fastroc._engine.designs import design_of
@@ -22,7 +23,7 @@ from fastroc._input.options import (
     plain,
     shared_options,
 )
-from fastroc._input.study import read_marker
+from fastroc._input.reading import read_marker
 from fastroc._kernels.jit import Array
 
 from .intervals import CI_METHODS, auc_limits
@@ -41,9 +42,17 @@ _REASONS = (
 )
 
 
+@documented
 @record
 class AucInterval(Result, EstimateTable):
-    """`status` is "ok", or says why a number is NaN."""
+    """The result of `auc_ci`.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.auc_ci(y, X[:, 2]).to_dict()["status"]
+    'ok'
+    """
 
     estimate: float
     se: float
@@ -85,6 +94,7 @@ class Inference:
         }
 
 
+@documented
 def auc_ci(
     y: Data,
     x: Data,
@@ -107,12 +117,17 @@ def auc_ci(
 ) -> AucInterval:
     """The AUC of one marker, with its confidence interval and a test of no discrimination.
 
-    The default interval is DeLong's on the logit scale, widened to Newcombe's score interval
-    where few subjects inform it. "wald" is pROC's. "hanley-mcneil" also changes `se`.
+    Returns
+    -------
+    AucInterval
+        The estimate, limits and p-value.
 
-    The default test is Mann-Whitney's, whose null is that both classes have the same
-    distribution; its tail is normal where that is accurate. "asymptotic" is always normal, as in
-    SciPy, and "exact" counts. "brunner-munzel" tests the weaker null that the AUC is one half.
+    Examples
+    --------
+    {study}
+    >>> result = fastroc.auc_ci(y, X[:, 0])
+    >>> print(f"{result.estimate:.2f}, {result.low:.2f} to {result.high:.2f}")
+    0.83, 0.77 to 0.88
     """
     options = shared_options(locals())
     inference = Inference(ci_method, pvalue_method, Confidence.read(confidence_level, alternative))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fastroc._docs import documented
 from fastroc._engine.curves import Curves
 from fastroc._engine.small import small_curve
 from fastroc._input.options import Data, Direction, Labels, NanPolicy, shared_options
@@ -10,6 +11,7 @@ from fastroc._kernels.curves import summed_precision
 from .auc import each_marker
 
 
+@documented
 def average_precision(
     y: Data,
     x: Data,
@@ -26,7 +28,24 @@ def average_precision(
     workers: int | None = None,
     progress: bool | None = None,
 ) -> Any:
-    """Precision averaged over the cases, as in scikit-learn: a float, or one for each marker."""
+    """Precision averaged over the cases, as in scikit-learn.
+
+    Parameters
+    ----------
+    x : array-like
+        Each subject's score, or samples × markers scores.
+
+    Returns
+    -------
+    float or ndarray
+        That of one marker, or of each column.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.average_precision(y, X).round(2)
+    array([0.79, 0.64, 0.46])
+    """
     plain = neg_label is layer is frequency is progress is cluster is None
     curve = plain and small_curve(y, x, sample_weight, pos_label, direction, nan_policy, workers)
     if curve:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._docs import documented
 from fastroc._engine.blocks import sort_markers
 from fastroc._engine.curves import read_points
 from fastroc._engine.designs import design_of
@@ -24,8 +25,8 @@ from fastroc._input.options import (
     resamples,
     shared_options,
 )
+from fastroc._input.reading import read_marker
 from fastroc._input.statistic import Statistic
-from fastroc._input.study import read_marker
 from fastroc._kernels.jit import Array
 
 from .bisection import first_that_holds
@@ -39,9 +40,24 @@ _FINE_GRID = np.union1d([1e-4, 2e-4, 5e-4, 1e-3, 2e-3, 3e-3], np.arange(201) / 2
 _COARSE_GRID = np.union1d([0.005, 0.01, 0.02, 0.03, 0.075], np.arange(21) / 20)
 
 
+@documented
 @record
 class Band(Result, Table):
-    """The curve's `tpr` at each `fpr`, with its limits."""
+    """The result of `band`: the curve at each `fpr`, with its limits.
+
+    Attributes
+    ----------
+    low, high : ndarray
+        The limits of `tpr`.
+    simultaneous : bool
+        Whether they hold for the whole curve at once.
+
+    Examples
+    --------
+    {study}
+    >>> list(fastroc.band(y, X[:, 0]).to_pandas())
+    ['fpr', 'tpr', 'low', 'high']
+    """
 
     fpr: Array
     tpr: Array
@@ -51,6 +67,7 @@ class Band(Result, Table):
     confidence_level: float
 
 
+@documented
 def band(
     y: Data,
     x: Data,
@@ -72,10 +89,26 @@ def band(
     workers: int | None = None,
     progress: bool | None = None,
 ) -> Band:
-    """Limits for the sensitivity at each false positive rate in `fpr`, by default from 0 to 1.
+    """Confidence limits for the ROC curve of one marker.
 
-    A `simultaneous` band holds the whole true curve at the confidence level, and needs no
-    resampling. Otherwise each point has the interval that `bootstrap` gives it.
+    Parameters
+    ----------
+    simultaneous : bool
+        Whether the band holds the whole true curve at the confidence level, which needs no
+        resampling. Otherwise each point has the interval that `bootstrap` gives it.
+    fpr : array-like, optional
+        The false positive rates at which to give limits. By default, a grid from 0 to 1.
+
+    Returns
+    -------
+    Band
+        Limits for the sensitivity at each rate.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.band(y, X[:, 0], fpr=[0.1, 0.5]).low.round(2)
+    array([0.22, 0.64])
     """
     options = shared_options(locals())
     confidence = Confidence.read(confidence_level)

@@ -4,6 +4,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from fastroc._docs import documented
 from fastroc._engine.blocks import sort_markers
 from fastroc._engine.curves import read_points
 from fastroc._engine.designs import design_of
@@ -26,8 +27,8 @@ from fastroc._input.options import (
     resamples,
     shared_options,
 )
+from fastroc._input.reading import read_marker
 from fastroc._input.statistic import Range, Scale, Statistic, StatisticName, read_statistic
-from fastroc._input.study import read_marker
 from fastroc._kernels.jit import Array
 from fastroc._kernels.ranking import OPENS_TIE
 from fastroc._kernels.score_limits import bounding_ranks
@@ -43,17 +44,31 @@ from .bootstrap_limits import (
 from .result import OK, EstimateTable, Result, describe, record
 
 
+@documented
 @record
 class Bootstrap(Result, EstimateTable):
-    """Numbers, or arrays with an entry for each point of `at`.
+    """The result of `bootstrap`: numbers, or arrays with an entry for each point of `at`.
 
-    `statistic` is "auc", "partial_auc", "sensitivity" or "specificity".
-    `replicates` has a row for each resample. It is NaN for the `n_dropped` that had no case or no
-    control, which only an unstratified bootstrap can draw.
+    Attributes
+    ----------
+    statistic : str
+        "auc", "partial_auc", "sensitivity" or "specificity".
+    replicates : ndarray
+        A row for each resample. It is NaN if an unstratified one had no case or no control.
+    acceleration : float
+        BCa's, for an area.
+    at : float or ndarray
+        Where points were read. One that falls in a tie is interpolated.
+    threshold : float or ndarray
+        The observed score that reaches at least `at`, with the best value of the other rate.
+    threshold_sensitivity, threshold_specificity : float or ndarray
+        What that threshold gives.
 
-    A point that falls in a tie is interpolated. `threshold` is the observed score that reaches at
-    least `at` with the best value of the other rate, and `threshold_sensitivity` and
-    `threshold_specificity` are what it gives.
+    Examples
+    --------
+    {study}
+    >>> fastroc.bootstrap(y, X[:, 0], n_resamples=500).replicates.shape
+    (500,)
     """
 
     _not_columns = ("replicates",)
@@ -78,6 +93,7 @@ class Bootstrap(Result, EstimateTable):
     threshold_specificity: Any = None
 
 
+@documented
 def bootstrap(
     y: Data,
     x: Data,
@@ -105,11 +121,29 @@ def bootstrap(
     workers: int | None = None,
     progress: bool | None = None,
 ) -> Bootstrap:
-    """Bootstrap the AUC, a partial area, or "sensitivity" or "specificity" `at` the other.
+    """Bootstrap the AUC, a partial area, or the sensitivity or specificity `at` the other.
 
-    Cases and controls are resampled separately unless `stratified` is false. The default interval
-    is BCa for areas and percentile for points, widened where counts are small. The same `rng`
-    gives the same result for any number of `workers`.
+    Parameters
+    ----------
+    at : float or list
+        The specificities at which to read sensitivity, or the reverse.
+    ci_method : {"auto", "percentile", "bca", "basic"}
+        The default is BCa for areas and percentile for points, widened where counts are small.
+        "percentile" is pROC's.
+    stratified : bool
+        Whether cases and controls are resampled separately.
+
+    Returns
+    -------
+    Bootstrap
+        The estimate, its limits and the replicates.
+
+    Examples
+    --------
+    {study}
+    >>> result = fastroc.bootstrap(y, X[:, 0], "sensitivity", at=0.9, rng=1)
+    >>> print(f"{result.estimate:.2f}, {result.low:.1f} to {result.high:.1f}")
+    0.56, 0.4 to 0.7
     """
     options = shared_options(locals())
     wanted = read_statistic(statistic, fpr_range, tpr_range, scale, at)
@@ -173,7 +207,7 @@ def resample_marker(
     rng: Seed,
 ) -> Resampled:
     check_size(
-        6 * count * statistic.size, "the replicates", "lower `n_resamples` or pass fewer points"
+        6 * count * statistic.size, "the replicates", "lower {n_resamples} or pass fewer points"
     )
     design = design_of(block.cohort)
     sampler, ranking, first = block.run(

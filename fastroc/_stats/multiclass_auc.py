@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from fastroc._docs import documented
 from fastroc._engine.blocks import each_block, start_threads
 from fastroc._engine.group_block import pair_areas
 from fastroc._engine.sorted_block import SortedBlock
+from fastroc._errors import InputError
 from fastroc._input.class_order import place_classes, two_orders
 from fastroc._input.groups import read_groups
 from fastroc._input.options import (
@@ -22,6 +24,7 @@ from fastroc._kernels.jit import Array
 MAX_CLASSES = 1000
 
 
+@documented
 def multiclass_auc(
     labels: Data,
     x: Data,
@@ -41,17 +44,33 @@ def multiclass_auc(
 ) -> float:
     """The mean AUC over all pairs of classes.
 
-    `x` is a column of scores for each class, or one score that should rise from class to class.
-    `classes` gives the class of each column, as a classifier's `classes_` does, or the order in
-    which one score rises. Without it, columns that are named after the classes go by name, and
-    others follow the sorted labels, as in scikit-learn. One score follows a categorical's order.
+    Parameters
+    ----------
+    x : array-like
+        A column of scores for each class, or one score that should rise from class to class.
+    classes : list, optional
+        The class of each column, as in a classifier's `classes_`, or the order in which one score
+        rises. By default, columns named after the classes go by name, and others follow the sorted
+        labels, as in scikit-learn. One score follows a categorical's order.
+
+    Returns
+    -------
+    float
+        Hand and Till's measure.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> stages, size = ["I", "I", "II", "II", "III"], [1, 3, 2, 4, 5]
+    >>> round(fastroc.multiclass_auc(stages, size, classes=["I", "II", "III"]), 2)
+    0.92
     """
     options = shared_options(locals())
     groups = read_groups(labels, x, options, "x", screening=False)
     study, found = groups.study, groups.labels.tolist()
     if len(found) > MAX_CLASSES:
-        raise ValueError(
-            f"`labels` holds {len(found):,} classes, over the limit of {MAX_CLASSES:,}"
+        raise InputError(
+            "labels", f"holds {len(found):,} classes, over the limit of {MAX_CLASSES:,}"
         )
     places, rival = place_classes(found, study.markers.names, classes)
     present = study.present_rows()
@@ -62,8 +81,10 @@ def multiclass_auc(
         )
     totals = np.bincount(groups.codes, groups.study.cohort.weights, len(found)) * 1.0
     if lost := [label for label, total in zip(found, totals, strict=True) if not total]:
-        raise ValueError(
-            f"`labels` has no row of {listing(lost)} once missing values are omitted; leave it out"
+        raise InputError(
+            "labels",
+            f"has no row of {listing(lost)} once missing values are omitted",
+            "leave it out",
         )
     codes, n_columns = groups.codes, len(study.markers)
     orders = [places] if rival is None else [places, rival]

@@ -6,6 +6,7 @@ import numpy as np
 
 from fastroc._engine.curve_block import CurveBlock, RankTest
 from fastroc._engine.estimates import Estimates
+from fastroc._errors import InputError
 from fastroc._input.cohort import Cohort
 from fastroc._input.options import choice
 from fastroc._kernels import exact, rank_test
@@ -28,9 +29,10 @@ def read_pvalue_method(method: object, cohort: Cohort) -> str:
     if not cohort.has_design:
         return PVALUE_METHODS[method]
     if method in ("asymptotic", "exact"):
-        raise ValueError(
-            f"`pvalue_method` is {method!r}, which is not valid with `sample_weight` or `cluster`; "
-            "use 'auto', which tests with the design's variance"
+        raise InputError(
+            "pvalue_method",
+            f"is {method!r}, which is not valid with sampling weights or clusters",
+            "use 'auto', which tests with the design's variance",
         )
     scale = "on the logit scale " * (method == "auto")
     return f"t test of AUC = 0.5 {scale}with the design's variance"
@@ -104,9 +106,10 @@ def _exact(tp: Array, fp: Array, summary: Array, side: int) -> float:
         width = int(2 * summary["losses" if sign > 0 else "wins"]) + 1
         steps = np.minimum(sizes + 1.0, drawn + 1).sum() * (drawn + 1) * width
         if (drawn + 1) * width > _EXACT_CELLS or steps > _EXACT_STEPS:
-            raise ValueError(
-                f"`pvalue_method` is 'exact', which would take too long for {m:,.0f} cases and "
-                f"{n:,.0f} controls; use 'auto', which is accurate at this size"
+            raise InputError(
+                "pvalue_method",
+                f"is 'exact', which would take too long for {m:,.0f} cases and {n:,.0f} controls",
+                "use 'auto', which is accurate at this size",
             )
         ordered = sizes if (sign > 0) == (drawn == m) else sizes[::-1].copy()
         return exact.lower_tail(ordered, np.zeros((drawn + 1, width)))
@@ -119,5 +122,5 @@ def _exact(tp: Array, fp: Array, summary: Array, side: int) -> float:
         # In a skewed distribution the other tail can be the smaller one.
         pvalue = pvalue if pvalue < 1 else 2 * tail(-observed)
     if pvalue < 1e-300:
-        raise ValueError("`pvalue_method` is 'exact', but p is too small to count; use 'auto'")
+        raise InputError("pvalue_method", "is 'exact', but p is too small to count", "use 'auto'")
     return math.log(min(pvalue, 1.0))

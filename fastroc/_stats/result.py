@@ -12,6 +12,7 @@ from fastroc._input.directions import directions
 from fastroc._input.options import plain
 from fastroc._input.study import Study
 from fastroc._kernels.jit import Array
+from fastroc._text import lay_out
 
 if TYPE_CHECKING:
     import pandas
@@ -67,8 +68,7 @@ class Record:
     def __repr__(self) -> str:
         lines = self._heading()
         for grid in self._grids():
-            widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-            lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in grid]
+            lines += lay_out(zip(*grid, strict=True))
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:

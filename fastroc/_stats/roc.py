@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._docs import documented
 from fastroc._engine.blocks import sort_markers
 from fastroc._engine.curves import read_points
 from fastroc._engine.designs import design_of
@@ -20,8 +21,8 @@ from fastroc._input.options import (
     rates,
     shared_options,
 )
+from fastroc._input.reading import read_marker
 from fastroc._input.statistic import read_statistic
-from fastroc._input.study import read_marker
 from fastroc._kernels.jit import Array
 
 from .cutoffs.counts import MEASURES, Counts, read_prevalence
@@ -29,9 +30,17 @@ from .intervals import auc_limits
 from .result import Result, Table, describe, record
 
 
+@documented
 @record
 class Measures(Result, Table):
-    """A row for each threshold of a curve. A measure is NaN where it is undefined."""
+    """A row for each threshold of a curve. A measure is NaN where it is undefined.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> fastroc.roc([0, 1, 0, 1], [1, 2, 3, 4]).measures().youden
+    array([0. , 0.5, 0. , 0.5, 0. ])
+    """
 
     threshold: Array
     tp: Array
@@ -51,12 +60,23 @@ class Measures(Result, Table):
     prevalence: float
 
 
+@documented
 @record
 class Roc(Result, Table):
     """A point for each observed score, after a first point at which nobody is positive.
 
-    `tp` and `fp` count the cases and controls at or beyond each threshold, or sum their sampling
-    weights. `se`, `low` and `high` are those of `auc_ci` with its defaults: a 95% interval.
+    Attributes
+    ----------
+    thresholds : ndarray
+        A subject is positive at or above one, or at or below for `direction="lower"`.
+    se, low, high : float
+        The AUC's standard error and 95% limits, as from `auc_ci`.
+
+    Examples
+    --------
+    {study}
+    >>> round(fastroc.roc(y, X[:, 0]).sensitivity_at(0.9), 2)
+    0.56
     """
 
     thresholds: Array
@@ -98,6 +118,7 @@ class Roc(Result, Table):
         return values if at.ndim else float(values[0])
 
 
+@documented
 def roc(
     y: Data,
     x: Data,
@@ -116,8 +137,18 @@ def roc(
 ) -> Roc:
     """The ROC curve of one marker.
 
-    Thresholds are the observed scores, and each reproduces its own counts: a subject is positive
-    at or above it, or at or below for `direction="lower"`.
+    Thresholds are the observed scores, and each reproduces its own counts.
+
+    Returns
+    -------
+    Roc
+        The points, and the AUC with its 95% interval.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> fastroc.roc([0, 1, 0, 1], [1, 2, 3, 4]).tpr
+    array([0. , 0.5, 0.5, 1. , 1. ])
     """
     options = shared_options(locals())
     study = read_marker(y, x, options)

@@ -79,7 +79,7 @@ def test_from_upload_to_download(page, tmp_path):
 
         page.get_by_label("What to run").select_option("cutoff")
         page.get_by_label("Prevalence").fill("7")
-        assert "`prevalence` is 7" in run(page, "cutoff").text
+        assert "“Prevalence” is 7" in run(page, "cutoff").text
         expect(page.get_by_label("Prevalence")).to_have_value("7")
         expect(page.locator("#chosen")).to_have_text("2 of 3001 chosen.")
         page.get_by_label("Prevalence").fill("0.1")

@@ -129,7 +129,7 @@ def test_names_stay_text_and_numbers_stay_exact():
         (f"screen {DATA} --resamples 1", "--resamples is 1"),
         (f"auc {DATA}", "with --marker"),
         (f"compare {DATA} --margin 0.1", "--margin needs .* --alternative"),
-        (f"cutoff {AREA} --min-sensitivity 1 --min-specificity 1", "meets --min-sensitivity 1"),
+        (f"cutoff {AREA} --min-sensitivity 1 --min-specificity 1", "relax --min-sensitivity"),
         (f"cutoff {AREA} --cost five", "--cost takes"),
         ("sample-size --cases 10", "both --cases and --controls"),
     ],

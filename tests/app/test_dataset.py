@@ -11,6 +11,7 @@ from scipy import sparse
 
 import fastroc
 from fastroc._app.files.opening import open_dataset
+from tests.app.conftest import refused
 
 CLEAN = "state,größe,b\nill,1.5,10\nwell,0.25,30\nill,2.5,20\nwell,2.0,40\nwell,-1.0,5\n"
 STATES = ["ill", "well", "ill", "well", "well"]
@@ -77,7 +78,7 @@ def test_says_how_it_read_and_what_it_left(read):
 @pytest.mark.parametrize("word", ["", "NA", "n/a", "NaN", "#N/A", "null", ".", "-", " ? "])
 def test_words_for_missing(read, word):
     dataset = read(CLEAN.replace("2.5", word).replace("well,-1", f"{word},-1"))
-    with pytest.raises(ValueError, match=r"'state' in row 6; use --omit-missing"):
+    with refused(r"'state' in row 6; use --omit-missing"):
         dataset.select("state", "ill")
     data = dataset.select("state", "ill", omit_missing=True)
     result = fastroc.screen(data.y, data.X, **data.options)
@@ -108,7 +109,7 @@ def test_words_for_missing(read, word):
     ids=lambda value: ascii(value[:30]),
 )
 def test_faults_are_named(read, content, message):
-    with pytest.raises(ValueError, match=message):
+    with refused(message):
         read(content).select("state", "ill")
 
 
@@ -143,7 +144,7 @@ def test_outcome_codes(read, case, control, positive, repeats):
 def test_design_columns(read):
     dataset = read("y,a,who,n\n1,2,1.1,3\n0,1,1.10,2\n\n1,3,2,1\n0,1,2,-1\n")
     assert dataset.select("y", None, cluster="who").options["cluster"].n_unique() == 3
-    with pytest.raises(ValueError, match="'n' needs a weight of 0 or more in row 6"):
+    with refused("'n' needs a weight of 0 or more in row 6"):
         dataset.select("y", None, frequency="n")
 
 
@@ -163,7 +164,7 @@ def test_markers_in_rows(read, content):
     ],
 )
 def test_sample_sheet_faults(read, content, sheet, message):
-    with pytest.raises(ValueError, match=message):
+    with refused(message):
         read(content, sheet).select("state", "ill")
 
 
@@ -183,12 +184,12 @@ def test_excel(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "cover.xlsx") as book:
         book.add_worksheet("Notes").write_column(0, 0, ["Study", "Exported"])
         book.add_worksheet("Data")
-    with pytest.raises(ValueError, match="--sheet chooses among 'Notes', 'Data'"):
+    with refused("'Notes', 'Data'.*--sheet"):
         open_dataset(tmp_path / "cover.xlsx").select("state", "ill")
     rows = [["y", "a", "b"], [1, 1.25e-12, 1], *[[0, 1 / 3, 2]] * 2000, [0, 0, "<0.1"]]
     dataset = open_dataset(workbook(tmp_path / "b.xlsx", rows), sheet="Data")
     assert dataset.select("y", None, markers=["a"]).column("a")[:2].to_list() == [1.25e-12, 1 / 3]
-    with pytest.raises(ValueError, match=r"'<0.1' in row 2,005"):
+    with refused(r"'<0.1' in row 2,005"):
         dataset.select("y", None)
 
 
@@ -217,7 +218,7 @@ def test_h5ad_links_are_not_followed(tmp_path):
     with h5py.File(h5ad(tmp_path / "a.h5ad"), "a") as file:
         del file["X"]
         file["X"] = h5py.ExternalLink(h5ad(tmp_path / "b.h5ad"), "X")
-    with pytest.raises(ValueError, match="links to data elsewhere"):
+    with refused("links to data elsewhere"):
         open_dataset(tmp_path / "a.h5ad")
 
 
@@ -229,7 +230,7 @@ def test_size_is_bounded_once_unpacked(tmp_path):
         file.create_dataset("layers/large", (10**5, 10**5), "f4", chunks=True)
     for path in tmp_path.iterdir():
         assert path.stat().st_size < 2**19
-        with pytest.raises(ValueError, match=r"over 0.5 MB once unpacked"):
+        with refused(r"over 0.5 MB once unpacked"):
             open_dataset(path, max_bytes=2**19)
 
 
@@ -241,5 +242,5 @@ def test_a_marker_may_share_the_outcomes_name(read):
 def test_long_parquet_text_is_refused_before_it_is_read(tmp_path, monkeypatch):
     pl.DataFrame({"note": [str(row) * 10**6 for row in range(5)]}).write_parquet(tmp_path / "a")
     monkeypatch.delattr(pl.LazyFrame, "drop")
-    with pytest.raises(ValueError, match="once unpacked"):
+    with refused("once unpacked"):
         open_dataset(tmp_path / "a", max_bytes=10**6)

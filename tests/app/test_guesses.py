@@ -10,6 +10,7 @@ import xlsxwriter
 
 import fastroc
 from fastroc._app.files.opening import open_dataset
+from tests.app.conftest import refused
 
 AWKWARD = [
     *('"', '""', "6'1\"", '"quoted"', 'a "b', ",", ";", "a;b;c;d;e;f;g", "1,5", "x, y", "\t"),
@@ -91,7 +92,7 @@ def test_tables_without_quoting_come_back_whole_or_not_at_all(read):
     ],
 )
 def test_doubts_stop_the_reading(read, content, message):
-    with pytest.raises(ValueError, match=message):
+    with refused(message):
         read(content).select("state", "ill", omit_missing=True)
 
 
@@ -154,14 +155,14 @@ def test_rows_of_other_classes_may_have_gaps(read):
     ],
 )
 def test_row_numbers_are_not_taken_for_ids(read, sheet, message):
-    with pytest.raises(ValueError, match=message):
+    with refused(message):
         read("gene,1,2,3\ng,5,6,7\n", sheet)
 
 
 def test_ids_that_differ_in_case_are_apart(read):
     data = read("gene,a1,A1,b\ng,5,6,7\n", "id,y\nA1,1\na1,0\nb,0\n").select("y", None)
     assert data.column("g").to_list() == [6, 5, 7]
-    with pytest.raises(ValueError, match="no column for 'B'"):
+    with refused("no column for 'B'"):
         read("gene,a1,A1,b\ng,5,6,7\n", "id,y\nA1,1\na1,0\nB,0\n")
 
 
@@ -169,11 +170,11 @@ def test_long_tables(read):
     content, long = "s,m,v,y,plate\np,b,1,1,x\nq,b,2,0,x\np,a,<3,1,z\n", ["s", "m", "v"]
     dataset = read(content, long=long)
     assert dataset.select("y", None, markers=["b"]).column("b").to_list() == [1, 2]
-    with pytest.raises(ValueError, match="'<3' in sample 'p', row 4"):
+    with refused("'<3' in sample 'p', row 4"):
         dataset.select("y", None)
-    with pytest.raises(ValueError, match="one value for each sample"):
+    with refused("one value for each sample"):
         dataset.select("plate", "x")
-    with pytest.raises(ValueError, match="rows 2 and 5 both hold 'b' for 'p'"):
+    with refused("rows 2 and 5 both hold 'b' for 'p'"):
         read(content + "p,b,4,1,x\n", long=long)
 
 
@@ -183,10 +184,10 @@ def test_sheets(tmp_path):
             sheet = book.add_worksheet(name)
             for at, row in enumerate([[outcome, "x"], ["None", 1.234], ["Mild", 987]]):
                 sheet.write_row(at, 0, row)
-    with pytest.raises(ValueError, match=r"'Pilot', 'Main' each have a column 'y'.*--sheet"):
+    with refused(r"'Pilot', 'Main' each have a column 'y'.*--sheet"):
         open_dataset(path, outcome="y")
     assert open_dataset(path, outcome="z").select("z", "Mild").y.to_list() == ["None", "Mild"]
-    with pytest.raises(ValueError, match=r"'1\.234' in row 2"):
+    with refused(r"'1\.234' in row 2"):
         open_dataset(path, outcome="z", decimal=",").select("z", "Mild")
 
 

@@ -158,7 +158,7 @@ def test_every_offered_criterion_exists(client, data):
         ("cutoff", {"min_sensitivity": 1, "min_specificity": 1}, "no threshold meets"),
         ("screen", {"markers": []}, "at least one marker"),
         ("screen", {"positive": ""}, "counts as a case"),
-        ("screen", {"seed": "x"}, "enter a number for “seed”"),
+        ("screen", {"seed": "x"}, "enter a number for “Random seed”"),
         ("screen", RANGE | {"range_to": 0.5}, "must rise"),
         ("compare", {}, "at least two markers"),
     ],
@@ -198,7 +198,7 @@ def test_markers_in_rows_with_a_gap(client, tmp_path):
     assert not list(tmp_path.iterdir())
     fields = {"analysis": "screen", "outcome": "y", "positive": "1"}
     body = {"fields": fields, "markers": ["g"]}
-    assert "tick “Leave out missing values”" in client.post(address, json=body).text
+    assert "use “Leave out missing values”" in client.post(address, json=body).text
     fields["omit_missing"] = "on"
     assert Page(client.post(address, json=body).text).row("g")[0] == "0.750"
 

@@ -5,7 +5,7 @@ from scipy import stats
 import fastroc
 from fastroc._engine.permutations import Permutations
 from fastroc._engine.threads import Threads
-from fastroc._input.study import read_study
+from fastroc._input.reading import read_study
 from tests.samples import A, Y, close, each_kind, samples
 
 

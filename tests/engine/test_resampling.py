@@ -6,8 +6,8 @@ import pytest
 from fastroc._engine.blocks import sort_markers, start_threads
 from fastroc._engine.designs import design_of
 from fastroc._engine.resampling import Resamples
+from fastroc._input.reading import read_study
 from fastroc._input.statistic import read_statistic
-from fastroc._input.study import read_study
 from tests import naive
 from tests.samples import close, each_kind, samples
 

@@ -99,7 +99,9 @@ GAPS = {
 )
 def test_missing_scores_raise_or_are_omitted(form, call):
     y = [1, 1, 1, 0, 0, 0]
-    with pytest.raises(ValueError, match=r"1 missing value .* row 1; pass nan_policy='omit'"):
+    with pytest.raises(
+        ValueError, match=r"1 missing value, the first at row 1; use nan_policy='omit'"
+    ):
         call(y, GAPS[form])
     result = call(y, GAPS[form], nan_policy="omit")
     assert getattr(result, "auc", getattr(result, "estimate", result)) == close(2 / 3)
@@ -109,7 +111,7 @@ def test_missing_scores_raise_or_are_omitted(form, call):
 def test_paired_analyses_omit_whole_rows():
     X = np.ma.array(np.c_[A, B])
     X[7, 0] = X[2, 1] = np.ma.masked
-    with pytest.raises(ValueError, match=r"2 missing values .* row 2 of marker 1"):
+    with pytest.raises(ValueError, match=r"2 missing values, the first at row 2 of marker 1"):
         fastroc.compare(Y, X)
     result, kept = fastroc.compare(Y, X, nan_policy="omit"), ~X.mask.any(axis=1)
     assert result.pairs == fastroc.compare(Y[kept], X.data[kept]).pairs

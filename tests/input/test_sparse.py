@@ -80,7 +80,7 @@ def test_wide_types_stay_exact(layout, dtype):
 @pytest.mark.parametrize("layout", [sparse.csc_array, sparse.csr_array])
 def test_errors(layout):
     matrix = layout([[1, 0], [0, np.nan], [2, np.nan]])
-    with pytest.raises(ValueError, match=r"2 missing values .* row 1 of marker 1"):
+    with pytest.raises(ValueError, match=r"2 missing values, the first at row 1 of marker 1"):
         fastroc.screen([0, 1, 1], matrix)
     matrix.indices[0] = 10**6
     with pytest.raises(ValueError, match="outside its shape"):

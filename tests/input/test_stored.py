@@ -58,7 +58,7 @@ def test_files_are_read_once_and_agree_with_memory(tmp_path, chunks):
 def test_missing_values_are_counted_over_all_slabs():
     gaps = X.copy()
     gaps[[40, 7], [2, 45]] = np.nan
-    with pytest.raises(ValueError, match=r"2 missing values .* row 7 of marker 45"):
+    with pytest.raises(ValueError, match=r"2 missing values, the first at row 7 of marker 45"):
         fastroc.screen(Y, zarr.array(gaps, chunks=(30, 5)))
 
 

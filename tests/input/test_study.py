@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -46,7 +48,7 @@ def test_other_outcomes_need_a_label(y):
 @pytest.mark.parametrize("gap", [None, np.nan, pd.NA])
 def test_missing_outcomes(gap):
     y = [*WORDS[:-1].tolist(), gap]
-    with pytest.raises(ValueError, match=r"`y` has 1 missing value .* row 11"):
+    with pytest.raises(ValueError, match=r"`y` has 1 missing value, the first at row 11"):
         fastroc.auc(y, A, pos_label="case")
     result = fastroc.auc_ci(y, A, pos_label="case", nan_policy="omit")
     assert (result.estimate, result.n_omitted) == (fastroc.auc(Y[:-1], A[:-1]), 1)
@@ -56,14 +58,14 @@ def test_missing_outcomes(gap):
     ("y", "x", "options", "message"),
     [
         (Y + 1, A, {}, "1 and 2; set `pos_label`"),
-        (Y, A, {"pos_label": "M"}, "`pos_label` is 'M', but `y` holds 0 and 1"),
+        (Y, A, {"pos_label": "M"}, "`pos_label` is 'M', but the outcomes are 0 and 1"),
         (np.ones(3), np.arange(3.0), {}, "only one class"),
         (np.arange(12) % 3, A, {}, "3 different values"),
         (A, Y, {}, "swapped"),
         (A / 7, WORDS, {}, "swapped"),
         (np.c_[A, B], Y, {}, "swapped"),
         ([], [], {}, "no usable rows"),
-        (Y, A[:-1], {}, "12 rows and `x` has 11"),
+        (Y, A[:-1], {}, "`x` has 11 rows for 12 outcomes"),
         (Y, np.array([A, B]), {}, "transposing"),
         (Y, np.zeros((12, 2, 2)), {}, "shape"),
         (Y, np.broadcast_to(1.0, (12, 10**10)), {}, "over the limit"),
@@ -123,3 +125,10 @@ def test_inputs_are_left_alone():
 def test_common_slips_get_their_own_remedy(call, remedy):
     with pytest.raises((TypeError, ValueError), match=remedy):
         call()
+
+
+def test_errors_carry_their_parts_through_a_pickle():
+    with pytest.raises(fastroc.InputError) as caught:
+        fastroc.auc([0, 1, 1], [2.5, None, 4.0])
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.argument, error.place, str(error)) == ("x", "row 1", str(caught.value))

@@ -86,7 +86,7 @@ def test_long_markers_are_exact_past_32_bits_of_pairs(kind, prevalence):
         ({"fpr_range": (0.2, 0.1)}, "low < high"),
         ({"tpr_range": (0, 2)}, "from 0 to 1"),
         ({"fpr_range": (0, np.nan)}, "from 0 to 1"),
-        ({"fpr_range": (0, 0.1), "tpr_range": (0, 0.1)}, "one of them"),
+        ({"fpr_range": (0, 0.1), "tpr_range": (0, 0.1)}, "not both"),
         ({"scale": "percent"}, "`scale` is 'percent'"),
     ],
 )

@@ -9,7 +9,7 @@ import fastroc
 from fastroc._engine.blocks import sort_markers, start_threads
 from fastroc._engine.designs import design_of
 from fastroc._engine.resampling import Resamples
-from fastroc._input.study import read_marker
+from fastroc._input.reading import read_marker
 from fastroc._stats.cutoffs.criteria import CRITERIA
 from fastroc._stats.cutoffs.rule import read_rule
 from fastroc._stats.cutoffs.search import resampled_cutoffs

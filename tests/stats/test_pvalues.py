@@ -122,3 +122,35 @@ def test_a_constant_marker_has_no_evidence(method):
 def test_exact_test_refuses_what_it_cannot_count():
     with pytest.raises(ValueError, match="too long"):
         fastroc.auc_ci(np.arange(5000) % 2, np.arange(5000), pvalue_method="exact")
+
+
+@pytest.mark.parametrize(
+    ("cases", "controls"),
+    [
+        ((12, 8), (18, 2)),
+        ((10, 40, 62), (4, 1, 2)),
+        ((2, 2, 30, 47), (5, 0, 2, 3)),
+    ],
+)
+def test_default_tail_of_a_few_values_is_near_the_exact_one(cases, controls):
+    y, x = np.repeat([1, 0], len(cases)), np.tile(np.arange(len(cases)), 2)
+    default, exact = (
+        fastroc.auc_ci(y, x, frequency=cases + controls, pvalue_method=method).pvalue
+        for method in ("auto", "exact")
+    )
+    assert exact / 1.3 < default < exact * 1.3
+
+
+def test_default_test_holds_its_size_when_few_cases_spread_more():
+    y = np.arange(220) < 20
+    X = np.random.default_rng(0).normal(size=(220, 4000)) * np.where(y, 3, 1)[:, None]
+    assert np.mean(fastroc.screen(y, X).pvalue < 0.05) < 0.075
+    assert np.mean(fastroc.screen(y, X, pvalue_method="asymptotic").pvalue < 0.05) > 0.15
+
+
+@pytest.mark.parametrize(("size", "cases", "controls"), [(500, 2, 0), (1000, 400, 240), (90, 9, 4)])
+def test_default_tail_of_a_binary_marker_is_near_fishers(size, cases, controls):
+    counts = [cases, size - cases, controls, size - controls]
+    exact = 2 * stats.hypergeom.sf(cases - 1, 2 * size, cases + controls, size)
+    pvalue = fastroc.auc_ci([1, 1, 0, 0], [1, 0, 1, 0], frequency=counts).pvalue
+    assert exact / 1.3 < pvalue < exact * 1.3

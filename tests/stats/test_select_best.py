@@ -6,7 +6,7 @@ import fastroc
 from fastroc._engine.designs import design_of
 from fastroc._engine.resampling import Resamples
 from fastroc._engine.threads import Threads
-from fastroc._input.study import read_study
+from fastroc._input.reading import read_study
 from tests import naive
 from tests.samples import close, samples
 

@@ -8,6 +8,7 @@ import typer
 
 import fastroc
 from fastroc._app.names import find, find_all
+from fastroc._app.planning import solve_plan
 
 from . import flags
 from .destination import Destination, check_output, save
@@ -47,7 +48,7 @@ def _analyse(name: str, y: Any, scores: Any, shared: dict[str, Any], **own: Any)
 
 
 def _directions(markers: list[str], direction: str, lower: list[str] | None) -> Any:
-    turned = set(find_all(lower or (), markers, "--lower"))
+    turned = set(find_all(lower or (), markers, "lower"))
     return ["lower" if name in turned else direction for name in markers] if turned else direction
 
 
@@ -92,7 +93,7 @@ def screen(
     data, _ = source.read(groups=groups)
     against = {}
     if reference is not None:
-        against["reference"] = labels.find_label(reference, labels.names(data.y), "--reference")
+        against["reference"] = labels.find_label(reference, labels.names(data.y), "reference")
     result = _analyse(
         "screen_groups" if groups else "screen",
         data.y,
@@ -192,11 +193,11 @@ def compare(
         data, _ = source.read_one(by)
         samples, own = data.samples(data.markers[0])
         name, arguments, names = "compare_independent", [samples], list(samples)
-        own["direction"] = "lower" if find_all(lower or (), data.markers, "--lower") else direction
+        own["direction"] = "lower" if find_all(lower or (), data.markers, "lower") else direction
     result = getattr(fastroc, name)(
         *arguments,
         **data.options | own | vars(area) | run.keywords(),
-        reference=None if reference is None else find(reference, names, "--reference"),
+        reference=None if reference is None else find(reference, names, "reference"),
         margin=margin,
         method=method,
         statistic=statistic,
@@ -269,22 +270,9 @@ def sample_size(
 ) -> None:
     """Plan a study's size, power or detectable AUC."""
     to.check()
-    aucs = auc if other_auc is None else (auc, other_auc)
-    aims = {"power": power, "width": width, "ratio": ratio}
-    given: dict[str, Any] = {name: value for name, value in aims.items() if value is not None}
-    plan: Any
-    if cases is None and controls is None and auc is not None:
-        plan, arguments = fastroc.sample_size, [aucs]
-    elif cases is None or controls is None:
-        raise ValueError("give --auc, or both --cases and --controls")
-    elif extra := [name for name in given if name != "power" or auc is not None]:
-        raise ValueError(f"--{extra[0]} follows from the other options; leave it out")
-    elif auc is not None:
-        plan, arguments = fastroc.power, [aucs, cases, controls]
-    else:
-        plan, arguments, given["other_auc"] = fastroc.detectable_auc, [cases, controls], other_auc
-    given |= {"null_auc": null_auc, "alpha": alpha, "alternative": alternative}
-    to.send(plan(*arguments, correlation=correlation, **given))
+    aims = {"power": power, "width": width, "ratio": ratio, "correlation": correlation}
+    test = {"null_auc": null_auc, "alpha": alpha, "alternative": alternative}
+    to.send(solve_plan(auc, other_auc, cases, controls, **aims, **test))
 
 
 @app.command()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import typer
 
+from fastroc._errors import worded
 from fastroc._extras import MissingExtra, needs_extra
 
 # The API's words whose flag is not simply the keyword with dashes.
@@ -17,19 +18,12 @@ _FLAGS = {
     "n_permutations": "--permutations",
     "n_cases": "--cases",
     "n_controls": "--controls",
+    "second_auc": "--other-auc",
     "costs": "--cost",
     "y": "--outcome",
     "labels": "--outcome",
     "x": "the marker",
     "X": "the data",
-}
-_PHRASES = {
-    "pass nan_policy='omit'": "use --omit-missing",
-    " (NaN, None or masked)": "",
-    "pass `auc=(first, second)`": "give --other-auc",
-    "pass a dict of 'fp' and 'fn', and optionally 'tp' and 'tn'": "give fp=NUMBER and fn=NUMBER",
-    "pass (low, high)": "pass LOW HIGH",
-    "adjust='holm'": "--adjust holm",
 }
 
 
@@ -42,11 +36,8 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text)
 
 
-def in_flags(message: str) -> str:
-    for phrase, replacement in _PHRASES.items():
-        message = message.replace(phrase, replacement)
-    message = re.sub(r"\b(min_[a-z]+)=", r"`\1` ", message)
-    return re.sub(r"`(\w+)`", lambda m: _FLAGS.get(m[1], "--" + m[1].replace("_", "-")), message)
+def as_flag(argument: str) -> str:
+    return _FLAGS.get(argument, "--" + argument.replace("_", "-"))
 
 
 @contextlib.contextmanager
@@ -58,7 +49,7 @@ def one_message() -> Iterator[None]:
     except BrokenPipeError:
         raise  # Typer ends quietly when a reader such as `head` has had enough.
     except (ValueError, TypeError) as error:
-        message = in_flags(str(error))
+        message = worded(error, as_flag)
     except (MissingExtra, OSError, RuntimeError) as error:
         message = str(error)
     except MemoryError:

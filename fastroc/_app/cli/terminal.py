@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from fastroc._app.names import listing
+from fastroc._text import lay_out
 
 _OF_CUTOFF = "threshold", "tp", "fp", "tn", "fn", "prevalence", "pvalue", "out_of_bag", "n_dropped"
 
@@ -66,14 +67,9 @@ def _heading(result: Any) -> list[str]:
 
 
 def _grid(frame: pl.DataFrame) -> list[str]:
-    columns = []
-    for column in frame:
-        if column.name == "status" and (column == "ok").all():
-            continue
-        cells = [column.name, *(_cell(column.name, value) for value in column)]
-        align, width = str.rjust if column.dtype.is_numeric() else str.ljust, max(map(len, cells))
-        columns.append([align(cell, width) for cell in cells])
-    return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+    shown = [each for each in frame if each.name != "status" or (each != "ok").any()]
+    columns = ([each.name, *(_cell(each.name, value) for value in each)] for each in shown)
+    return lay_out(columns, (each.dtype.is_numeric() for each in shown))
 
 
 def _cell(name: str, value: Any) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from fastroc._app.names import fold, listing
+from fastroc._errors import InputError
 
 from .labels import as_number, find_label, names, recoded
 
@@ -31,14 +32,18 @@ def choose_classes(y: pl.Series, positive: Sequence[str], negative: Sequence[str
     notes = [f"Read as one class: {listing(texts)}." for texts in spelt.values() if texts[1:]]
     y = recoded(y.cast(pl.String), spelt) if notes else y
 
-    def find(wanted: Sequence[str], flag: str) -> list[str]:
+    def find(wanted: Sequence[str], argument: str) -> list[str]:
         choices = [list(label_of if each in label_of else spelt) for each in wanted]
-        found = map(find_label, wanted, choices, [flag] * len(wanted))
+        found = map(find_label, wanted, choices, [argument] * len(wanted))
         return list(dict.fromkeys(label_of[text] for text in found))
 
-    cases, controls = find(positive, "--positive"), find(negative, "--negative")
+    cases, controls = find(positive, "positive"), find(negative, "negative")
     if both := [label for label in cases if label in controls]:
-        raise ValueError(f"--positive and --negative both name {listing(both)}")
+        raise InputError(
+            "positive",
+            f"names {listing(both)}, which are controls too",
+            "take them out of it or of {negative}",
+        )
     if not cases and not controls:
         cases = [label for label in spelt if _is_coded(spelt) and _code(label) in (1, "true")]
     others = [label for label in spelt if label not in cases + controls]
@@ -71,17 +76,16 @@ def _spellings_of_classes(labels: list[str], named: list[str]) -> dict[str, list
     return {next((t for t in texts if t in named), texts[0]): texts for texts in groups.values()}
 
 
-def _unclear(name: str, labels: list[str], has_cases: bool, has_controls: bool) -> ValueError:
-    holds = f"--outcome {name!r} holds {len(labels):,}: {listing(labels)}"
+def _unclear(name: str, labels: list[str], has_cases: bool, has_controls: bool) -> InputError:
+    holds = f"{name!r} holds {len(labels):,}: {listing(labels)}"
     if len(labels) < 2:
-        return ValueError(f"{holds}; it needs two values, for cases and controls")
+        return InputError("outcome", holds, "it needs two values, for cases and controls")
     if len(labels) == 2 and not has_cases:
-        return ValueError(
-            f"{name!r} holds {listing(labels)}; say which marks a case with --positive"
+        return InputError(
+            None, f"{name!r} holds {listing(labels)}", "say which marks a case with {positive}"
         )
-    needed = ["the cases with --positive"] * (not has_cases)
-    needed += ["the controls with --negative"] * (not has_controls)
-    return ValueError(
-        f"{holds}; name {' and '.join(needed)}, and any others are left out (`screen --groups` "
-        "takes each in turn)"
+    needed = ["the cases with {positive}"] * (not has_cases)
+    needed += ["the controls with {negative}"] * (not has_controls)
+    return InputError(
+        "outcome", holds, "name " + " and ".join(needed) + ", and any others are left out"
     )

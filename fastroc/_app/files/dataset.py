@@ -7,7 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from fastroc._app.names import find, find_all, listing
+from fastroc._app.names import find, find_all, listing, not_found
+from fastroc._errors import InputError
 
 from . import labels
 from .classes import CODES, Classes, choose_classes
@@ -116,7 +117,7 @@ class Dataset:
         roles = {"outcome": self._outcome(outcome)}
         for keyword, name in columns.items():
             if name is not None:
-                roles[keyword] = find(name, self.annotation_names, "--" + keyword.replace("_", "-"))
+                roles[keyword] = find(name, self.annotation_names, keyword)
         named = [[each] if isinstance(each, str) else each or [] for each in (positive, negative)]
         notes: list[str] = []
 
@@ -143,8 +144,8 @@ class Dataset:
         }
         by = read("by", needed) if "by" in roles else None
         if by is not None and not 2 <= (count := len(labels.names(by))) <= _MOST_SAMPLES:
-            raise ValueError(
-                f"--by {by.name!r} needs from 2 to {_MOST_SAMPLES} values, but holds {count:,}"
+            raise InputError(
+                "by", f"{by.name!r} needs from 2 to {_MOST_SAMPLES} values, but holds {count:,}"
             )
         chosen = self._markers(markers, exclude, [*roles.values()] * self.table_has_markers)
         if self.table_has_markers:
@@ -158,14 +159,21 @@ class Dataset:
 
     def _outcome(self, name: str) -> str:
         if name in self.spare and name not in self.annotation_names:
-            raise ValueError(f"--outcome {name!r} does not have one value for each sample")
+            raise InputError("outcome", f"{name!r} does not have one value for each sample")
         try:
-            return find(name, self.annotation_names, "--outcome")
-        except ValueError as error:
+            return find(name, self.annotation_names, "outcome")
+        except InputError:
             # The cause may be the sheet, the separator or the header row.
             wide = self.table_has_markers and self.n_rows > len(self.annotation_names) > 20
-            hint = "; if markers are in rows, give --samples" * wide
-            raise ValueError(f"{error} (read as {', '.join(self.notes)}){hint}") from None
+            hint = "; if markers are in rows, give {samples}" * wide
+            hint += "; {sheet} chooses another sheet" * self.table.is_workbook
+            raise not_found(
+                name,
+                self.annotation_names,
+                "outcome",
+                " (read as {notes})" + hint,
+                notes=", ".join(self.notes),
+            ) from None
 
     def _as_written(self, name: str) -> pl.Series:
         """The quick reading takes 1.1 and 1.10 for one number, and NA for no label."""
@@ -191,7 +199,7 @@ class Dataset:
         self, y: pl.Series, roles: dict[str, str], markers: list[str], exclude: Sequence[str]
     ) -> None:
         taken = {name for keyword, name in roles.items() if keyword != "cluster"}
-        taken.update(self.marker_names, find_all(exclude, self.annotation_names, "--exclude"))
+        taken.update(self.marker_names, find_all(exclude, self.annotation_names, "exclude"))
         spare = [name for name in self.annotation_names if name not in taken]
         spare += [roles["cluster"]] if roles.get("cluster") in taken else []
         repeats = len(roles) > 1 or len(set(self.marker_names).difference(roles.values())) > 1
@@ -212,14 +220,14 @@ class Dataset:
         self, markers: Sequence[str] | None, exclude: Sequence[str], roles: list[str]
     ) -> list[str]:
         known = dict.fromkeys([*self.scores.names, *self.annotation_names, *self.spare])
-        left_out = {*find_all(exclude, known, "--exclude"), *roles}
+        left_out = {*find_all(exclude, known, "exclude"), *roles}
         names = self.marker_names
         if markers is not None:
-            names = list(dict.fromkeys(find_all(markers, known, "--marker")))
+            names = list(dict.fromkeys(find_all(markers, known, "marker")))
             usable = set(self.scores.names).difference(roles)
             if unfit := [name for name in names if name not in usable]:
-                raise ValueError(
-                    f"--marker {listing(unfit)} holds no scores, or already has another use"
+                raise InputError(
+                    "marker", f"{listing(unfit)} holds no scores, or already has another use"
                 )
         if chosen := [name for name in names if name not in left_out]:
             return chosen

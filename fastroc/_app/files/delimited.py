@@ -13,6 +13,8 @@ from itertools import chain, islice, zip_longest
 import polars as pl
 from bs4 import UnicodeDammit
 
+from fastroc._errors import InputError
+
 from .table import (
     HEAD_ROWS,
     NO_ROWS,
@@ -77,8 +79,8 @@ def _to_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     is_marked = decoded.detector.sniffed_encoding == found
     if not text or "\0" in text or not (is_marked or found in map(str.lower, tried)):
         expected = encoding or "UTF-8, UTF-16 with a byte-order mark, or Windows-1252"
-        raise ValueError(
-            f"the file is not text in {expected}; save it as UTF-8, or give --encoding"
+        raise InputError(
+            None, f"the file is not text in {expected}", "save it as UTF-8, or give {encoding}"
         )
     content = content.removeprefix(codecs.BOM_UTF8) if found == "utf-8" else text.encode()
     if b"\r" in content:

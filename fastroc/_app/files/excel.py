@@ -8,6 +8,7 @@ import fastexcel
 import polars as pl
 
 from fastroc._app.names import find, fold, listing
+from fastroc._errors import InputError
 
 from .source import check_size
 from .table import HEAD_ROWS, Table, find_header, holds_numbers, name_columns, refuse_no_header
@@ -23,7 +24,7 @@ def read_excel(
         if max_bytes is not None:
             _check_unpacked(content, max_bytes)
         book = fastexcel.read_excel(content)
-        name = _choose(book, outcome) if sheet is None else find(sheet, book.sheet_names, "--sheet")
+        name = _choose(book, outcome) if sheet is None else find(sheet, book.sheet_names, "sheet")
         grid = _cells(book, name)
     except (fastexcel.FastExcelError, zipfile.BadZipFile):
         raise ValueError("the file is not a readable workbook; save it as .xlsx or CSV") from None
@@ -32,11 +33,7 @@ def read_excel(
     if has_names:
         refuse_no_header(head[index], head[index + 1 :], index + 1)
     grid.columns, unnamed = name_columns(head[index])
-    among = (
-        f" (--sheet chooses among {listing(book.sheet_names)})"
-        if sheet is None and book.sheet_names[1:]
-        else ""
-    )
+    among = f" (of {listing(book.sheet_names)})" if sheet is None and book.sheet_names[1:] else ""
     notes = [f"Excel sheet {name!r}{among}", f"header in row {index + 1}"]
     rows = range(index + 2, len(grid) + 1)
     return Table(grid[index + 1 :], rows, notes, unnamed, is_workbook=True)
@@ -62,7 +59,9 @@ def _choose(book: fastexcel.ExcelReader, outcome: str | None) -> str:
     fitting = [sheet.name for sheet in visible if has_data(sheet)]
     if len(fitting) > 1:
         what = "a table" if outcome is None else f"a column {outcome!r}"
-        raise ValueError(f"the sheets {listing(fitting)} each have {what}; choose one with --sheet")
+        raise InputError(
+            None, f"the sheets {listing(fitting)} each have {what}", "choose one with {sheet}"
+        )
     return [*fitting, *(sheet.name for sheet in visible), *book.sheet_names][0]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from fastroc._app.names import find, refuse_duplicates, tidy
+from fastroc._errors import InputError
 
 from .source import check_size
 from .table import Table
@@ -39,9 +40,9 @@ def read_h5ad(
         with h5py.File(io.BytesIO(content)) as file, warnings.catch_warnings(action="ignore"):
             _check_contents(file, max_bytes)
             if layer is not None:
-                layer = "layers/" + find(layer, list(file.get("layers", ())), "--layer")
+                layer = "layers/" + find(layer, list(file.get("layers", ())), "layer")
             elif "X" not in file:
-                raise ValueError("the file has no matrix X; name a layer with --layer")
+                raise InputError(None, "the file has no matrix X", "name a layer with {layer}")
             obs, var, matrix = (
                 anndata.io.read_elem(file[key]) for key in ("obs", "var", layer or "X")
             )

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from fastroc._app.names import fold, listing, tidy
+from fastroc._errors import InputError
 
 MISSING = [
     *("", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "null", "none", "missing"),
@@ -78,15 +79,15 @@ def recoded(column: pl.Series, labels: Mapping[str, list[Any]]) -> pl.Series:
     return column.replace_strict(list(old), list(new), default=None, return_dtype=kind)
 
 
-def find_label(wanted: str, labels: list[str], flag: str) -> str:
+def find_label(wanted: str, labels: list[str], argument: str) -> str:
     """A label matches as it is, or else in any letter case, or else as a number."""
     for key in tidy, fold, as_number:
         matches = [label for label in labels if key(label) == key(wanted) is not None]
         if len(matches) == 1:
             return matches[0]
         if matches:
-            raise ValueError(f"{flag} is {wanted!r}, which could be any of {listing(matches)}")
-    raise ValueError(f"{flag} is {wanted!r}, but the outcomes are {listing(labels)}")
+            raise InputError(argument, f"is {wanted!r}, which could be any of {listing(matches)}")
+    raise InputError(argument, f"is {wanted!r}, but the outcomes are {listing(labels)}")
 
 
 def names(column: pl.Series) -> list[str]:

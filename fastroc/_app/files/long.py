@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fastroc._app.names import find_all, tidy
+from fastroc._errors import InputError
 
 from .labels import recoded, spellings
 from .numeric import read_numbers
@@ -30,13 +31,19 @@ def widen(
     table: Table, columns: Sequence[str], decimal: str | None
 ) -> tuple[Table, FrameScores, list[str]]:
     """A table of the samples, their markers, and the columns that vary within a sample."""
-    sample, marker, value = find_all(columns, table.frame.columns, "--long")
+    sample, marker, value = find_all(columns, table.frame.columns, "long")
     if len({sample, marker, value}) < 3:
-        raise ValueError("--long takes three different columns: SAMPLE MARKER VALUE")
+        raise InputError(
+            "long",
+            "takes three different columns",
+            "name those of the samples, the markers and the values",
+        )
     text = table.as_written(table.frame.columns)
     (of_sample, samples), (of_marker, markers) = (_codes(text[n], table) for n in (sample, marker))
     if len(samples) * len(markers) > _MOST_GAPS * len(text):
-        raise ValueError(f"few samples in {sample!r} share a marker in {marker!r}; check --long")
+        raise InputError(
+            None, f"few samples in {sample!r} share a marker in {marker!r}", "check {long}"
+        )
     index = np.full((len(markers), len(samples)), -1)
     index[of_marker, of_sample] = np.arange(len(text))
     if len(twice := np.flatnonzero(index[of_marker, of_sample] != np.arange(len(text)))):
@@ -101,9 +108,13 @@ def refuse_long(
         has_one_outcome = pl.DataFrame([frame[sample], y.alias("")]).n_unique() == count
         if has_one_outcome and pairs > 1.5 * count and (is_named or pairs == len(frame)):
             value = next((name for name in markers if _NAMES_VALUES.fullmatch(name)), markers[-1])
-            raise ValueError(
+            raise InputError(
+                None,
                 f"this is a long table, with a row for each {sample!r} and {marker!r}, whose "
-                f"values would be pooled; give --long {shlex.join([sample, marker, value])}, or if "
-                f"the rows are repeats of one measurement, --exclude {shlex.quote(marker)} "
-                f"--cluster {shlex.quote(sample)}"
+                "values would be pooled",
+                "give {long} {columns}, or if the rows are repeats of one measurement, {exclude} "
+                "{inner} {cluster} {outer}",
+                columns=shlex.join([sample, marker, value]),
+                inner=shlex.quote(marker),
+                outer=shlex.quote(sample),
             )

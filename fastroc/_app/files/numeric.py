@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from fastroc._errors import InputError
+
 from .labels import MISSING, thinned
 from .table import Table, without
 
@@ -123,9 +125,11 @@ def _find_decimal(cells: pl.Series, table: Table) -> str:
     points, commas = ((cells.str.contains(_decimal(mark)) & ~either).sum() for mark in ".,")
     if not points and not commas and either.any():
         index = either.arg_true()[0]
-        raise ValueError(
+        raise InputError(
+            None,
             f"{cells[index]!r} in row {table.rows[index % len(table.rows)]:,} could hold decimals "
-            "or thousands; give the decimal mark with --decimal . or --decimal ,"
+            "or thousands",
+            "set {decimal} to '.' or ','",
         )
     return "," if commas > points else "."
 

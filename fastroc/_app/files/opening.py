@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fastroc._app.names import listing
+from fastroc._errors import InputError
 from fastroc._extras import needs_extra
 
 from .dataset import Dataset
@@ -37,19 +38,21 @@ class Reading:
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
-            raise ValueError(f"--decimal is {self.decimal!r}; use . or ,")
+            raise InputError("decimal", f"is {self.decimal!r}", "use . or ,")
         if self.separator not in (None, *SEPARATORS, *SEPARATORS.values()):
             choices = listing(list(SEPARATORS.values()))
-            raise ValueError(f"--separator is {self.separator!r}; use one of {choices}")
+            raise InputError(
+                "separator", f"is {self.separator!r}", "use one of {choices}", choices=choices
+            )
         if self.samples is None:
-            self.refuse("data without --samples", "sample_id")
+            self.refuse("data without a sample sheet", "sample_id")
         else:
-            self.refuse("data with --samples", "long")
+            self.refuse("data with a sample sheet", "long")
 
     def refuse(self, kind: str, *names: str) -> None:
         for name in names:
             if getattr(self, name) is not None:
-                raise ValueError(f"--{name.replace('_', '-')} does not apply to {kind}")
+                raise InputError(name, f"does not apply to {kind}")
 
 
 def open_dataset(path: Path, **options: Any) -> Dataset:
@@ -87,8 +90,10 @@ def _read_sample_sheet(path: Path, reading: Reading) -> Table:
     own = Reading(outcome=reading.outcome, encoding=reading.encoding, max_bytes=reading.max_bytes)
     try:
         return _read_table(read_bytes(path, own.max_bytes), own, as_text=True)
+    except InputError as error:
+        raise error.within("the sample sheet") from None
     except ValueError as error:
-        raise ValueError(f"in the sample sheet: {error}") from None
+        raise InputError(None, str(error)).within("the sample sheet") from None
 
 
 def _read_table(content: bytes, reading: Reading, as_text: bool, has_names: bool = True) -> Table:

@@ -3,6 +3,7 @@
 import polars as pl
 
 from fastroc._app.names import find, fold, listing, refuse_duplicates, tidy
+from fastroc._errors import InputError
 
 from .roles import counts_rows, is_identifier
 from .table import Table
@@ -15,13 +16,14 @@ def match_samples(samples: list[str], sheet: Table, sample_id: str | None) -> tu
     if sample_id is None:
         name = _find_ids(columns, known, sheet)
     else:
-        name = find(sample_id, columns, "--sample-id")
+        name = find(sample_id, columns, "sample_id")
     ids = columns[name]
     if known.isdisjoint(ids):
         where = "no column" if sample_id is None else f"nothing in {name!r}"
-        raise ValueError(
-            f"{where} of the sample sheet holds the data's sample IDs ({listing(samples)}); "
-            "with --samples, markers are rows and samples are columns"
+        raise InputError(
+            None,
+            f"{where} of the sample sheet holds the data's sample IDs ({listing(samples)})",
+            "with {samples}, markers are rows and samples are columns",
         )
     if "" in ids:
         raise ValueError(f"row {sheet.rows[ids.index('')]:,} of the sample sheet has no ID")
@@ -52,13 +54,17 @@ def _find_ids(columns: dict[str, list[str]], known: set[str], sheet: Table) -> s
         if 2 * len(set(ids)) > len(ids) < 2 * found[name] and ids != columns[best]
     ]
     if rivals:
-        raise ValueError(
-            f"the sample sheet's columns {listing([best, *rivals])} each match the data's "
-            "samples, in different orders; name the one that holds their IDs with --sample-id"
+        raise InputError(
+            None,
+            f"the sample sheet's columns {listing([best, *rivals])} each match the data's samples, "
+            "in different orders",
+            "name the one that holds their IDs with {sample_id}",
         )
     if found[best] and not is_identifier(best) and counts_rows(sheet.frame[best]):
-        raise ValueError(
-            f"only {best!r} of the sample sheet matches the data's samples, and it counts the "
-            f"rows; if those are their IDs, give --sample-id {best!r}"
+        raise InputError(
+            None,
+            f"only {best!r} of the sample sheet matches the data's samples, and it counts the rows",
+            "if those are their IDs, give {sample_id} {best!r}",
+            best=best,
         )
     return best

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from fastroc._app.names import listing, refuse_duplicates, tidy
+from fastroc._errors import InputError
 
 from .numeric import Numbers, as_arrays, read_numbers
 from .roles import is_identifier
@@ -38,11 +39,14 @@ class FrameScores:
     def check(self, names: list[str], needed: pl.Series | None) -> None:
         if faulty := [name for name in names if name in self.numbers.faults]:
             index, cell = self.numbers.faults[faulty[0]]
+            place = self.place(faulty[0], index)
             others = f" (so do {listing(faulty[1:])})" if faulty[1:] else ""
-            mark = ", give --decimal" if re.fullmatch(r"[-\d.,]+", cell) else ""
-            raise ValueError(
-                f"{faulty[0]!r} holds {cell[:80]!r} in {self.place(faulty[0], index)}, which is "
-                f"not a number{others}; correct the cell{mark}, or use --exclude"
+            mark = ", give {decimal}" if re.fullmatch(r"[-\d.,]+", cell) else ""
+            raise InputError(
+                None,
+                f"{faulty[0]!r} holds {cell[:80]!r} in {place}, which is not a number{others}",
+                "correct the cell" + mark + ", or use {exclude}",
+                place=place,
             )
         if needed is None:
             return
@@ -60,10 +64,13 @@ class FrameScores:
         return self.numbers.frame[name]
 
 
-def missing_values(count: int, name: str, place: str, remedy: str = "") -> ValueError:
+def missing_values(count: int, name: str, place: str, remedy: str = "") -> InputError:
     found = "1 value is missing," if count == 1 else f"{count:,} values are missing, the first"
-    return ValueError(
-        f"{found} for {name!r} in {place}; use --omit-missing to leave such values out{remedy}"
+    return InputError(
+        None,
+        f"{found} for {name!r} in {place}",
+        "use {omit_missing} to leave such values out" + remedy,
+        place=place,
     )
 
 

@@ -93,7 +93,7 @@ def _verdicts(result: fastroc.Comparison) -> list[str]:
 
 def _pairs(caption: str, result: fastroc.Comparison) -> Grid:
     pairs, rows = result.pairs, slice(MOST_ROWS)
-    interval = "One-sided " * bool(result.margin) + show.interval_heading(result.confidence_level)
+    interval = show.interval_name(result)
     columns: dict[str, Sequence[str]] = {
         "First": list(map(str, pairs.first[rows])),
         "Second": list(map(str, pairs.second[rows])),

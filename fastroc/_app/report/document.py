@@ -54,5 +54,6 @@ def _check_rule(criterion: str = "youden", **options: Any) -> None:
     # Unlike `cutoff`, a screen does not raise when no threshold qualifies.
     try:
         fastroc.screen([0, 0, 1, 1], [[0], [2], [1], [3]], cutoff=criterion, **options)
-    except ValueError as error:
-        raise ValueError(str(error).replace("`cutoff`", "`criterion`")) from None
+    except fastroc.InputError as error:
+        error.argument = "criterion" if error.argument == "cutoff" else error.argument
+        raise

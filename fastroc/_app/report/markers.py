@@ -158,7 +158,7 @@ def _stability(result: fastroc.Cutoff) -> str:
         f"{text} In subjects left out of the choice, sensitivity is "
         f"{show.decimal(result.out_of_bag_sensitivity)} and specificity "
         f"{show.decimal(result.out_of_bag_specificity)}. The cut-off's "
-        f"{show.interval_heading(result.confidence_level)} is {show.score(result.threshold_low)} "
+        f"{show.interval_name(result)} is {show.score(result.threshold_low)} "
         f"to {show.score(result.threshold_high)}."
     )
 
@@ -169,6 +169,6 @@ def _estimates(study: Study, caption: str, rows: dict[str, Any], result: Any) ->
     columns: dict[str, Sequence[str]] = {
         "Measure": list(rows),
         "Estimate": list(map(show.decimal, estimates)),
-        show.interval_heading(study.confidence_level): show.spans(low, high),
+        show.interval_name(study): show.spans(low, high),
     }
     return Grid(caption, columns, _Summary(result))

@@ -46,7 +46,7 @@ def subjects(study: Study) -> Section:
 
 def screening(study: Study) -> Section:
     screen, shown = study.screen, study.screen.top(MOST_ROWS)
-    interval = show.interval_heading(study.confidence_level)
+    interval = show.interval_name(study)
 
     def column(name: str, form: Any) -> list[str]:
         values = getattr(shown, name)

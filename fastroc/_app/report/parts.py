@@ -13,6 +13,9 @@ from matplotlib.figure import Figure
 
 import fastroc
 from fastroc._app.export import to_bytes
+from fastroc._errors import worded
+
+from .labels import as_label
 
 MOST_ROWS = 100
 _MEDIA_TYPES = {
@@ -99,7 +102,7 @@ def attempt(title: str, build: Callable[[], Section]) -> Section:
     try:
         return build()
     except ValueError as error:
-        return Section(title, error=str(error))
+        return Section(title, error=worded(error, as_label))
 
 
 def media_type(extension: str) -> str:

@@ -11,6 +11,7 @@ import polars as pl
 
 import fastroc
 from fastroc._app.files.dataset import Selection
+from fastroc._errors import InputError
 
 _DESIGN = {
     "cluster": "Rows that share a value of “{}” were treated as a cluster",
@@ -41,7 +42,9 @@ class Study:
     def __post_init__(self) -> None:
         for name, least in ("top", 1), ("n_resamples", 0), ("seed", 0):
             if getattr(self, name) < least:
-                raise ValueError(f"`{name}` is {getattr(self, name)}; pass {least} or more")
+                raise InputError(
+                    name, f"is {getattr(self, name)}", "pass {least} or more", least=least
+                )
 
     @property
     def options(self) -> dict[str, Any]:

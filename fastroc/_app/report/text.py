@@ -1,10 +1,12 @@
 """Numbers as a reader wants them."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
-MISSING = "–"
+from fastroc._text import MISSING, span
+from fastroc._text import decimal as decimal
+from fastroc._text import interval_name as interval_name
+
 # Table 4 of Nahm (2022), Korean Journal of Anesthesiology 75:25-36.
 _GRADES = {0.9: "Excellent", 0.8: "Good", 0.7: "Fair", 0.6: "Poor", 0.5: "Fail", 0: "Below chance"}
 GRADES_TEXT = (
@@ -17,12 +19,6 @@ POINTS_AWAY = "the scores point the other way, so these figures mislead; reverse
 def grade(auc: float) -> str:
     # The slack keeps an AUC of exactly 0.8 good, however it was rounded.
     return next((name for least, name in _GRADES.items() if auc >= least - 1e-12), MISSING)
-
-
-def decimal(value: float) -> str:
-    if math.isnan(value):
-        return MISSING
-    return f"{value:,.{1 if abs(value) >= 100 else 3}f}".replace("inf", "∞")
 
 
 def count(value: float) -> str:
@@ -47,16 +43,8 @@ def score(value: Any) -> str:
     return MISSING if value != value else str(value).removesuffix(".0")
 
 
-def span(low: float, high: float) -> str:
-    return MISSING if math.isnan(low) else f"{decimal(low)} to {decimal(high)}"
-
-
 def spans(low: Iterable[float], high: Iterable[float]) -> list[str]:
     return list(map(span, low, high))
-
-
-def interval_heading(level: float) -> str:
-    return f"{100 * level:g}% CI"
 
 
 def remark(status: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import fastroc
+from fastroc._app.planning import solve_plan
 from fastroc._app.report import comparisons, markers, overview
 from fastroc._app.report import text as show
 from fastroc._app.report.document import render_report
@@ -49,22 +49,15 @@ def analyse(form: Form, study: Study, upload: Upload) -> list[Section]:
 
 
 def plan_study(form: Form) -> Section:
-    goal, keywords = form.text("goal", "size"), form.numbers("alpha")
+    goal = form.text("goal", "size")
+    keywords: dict[str, Any] = form.numbers("alpha", "null_auc", "other_auc", "power", "ratio")
     if form.text("correlation"):
         keywords["correlation"] = (form.number("correlation"),) * 2
     if goal in ("power", "detectable"):
         keywords |= {name: form.integer(name) for name in ("n_cases", "n_controls")}
-    if goal == "detectable":
-        plan = fastroc.detectable_auc(**keywords, **form.numbers("null_auc", "other_auc", "power"))
-    else:
-        first, other = form.number("auc"), form.numbers("other_auc").get("other_auc")
-        keywords |= {"auc": first, **form.numbers("null_auc")}
-        if other is not None:
-            keywords["auc"] = first, other
-        if goal == "width":
-            keywords["width"] = form.number("width")
-        solve = fastroc.power if goal == "power" else fastroc.sample_size
-        plan = solve(**keywords, **form.numbers("power", "ratio"))
+    needed = {"detectable": (), "width": ("auc", "width")}.get(goal, ("auc",))
+    keywords |= {name: form.number(name) for name in needed}
+    plan = solve_plan(**keywords)
     aucs = plan.auc if isinstance(plan.auc, tuple) else (plan.auc,)
     each = " in each sample" * (plan.n_subjects > plan.n_cases + plan.n_controls)
     cells = {

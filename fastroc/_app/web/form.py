@@ -8,6 +8,7 @@ from typing import Any
 from fastroc._app.files import labels
 from fastroc._app.files.dataset import Dataset, Selection
 from fastroc._app.names import find, find_all
+from fastroc._app.report.labels import as_label
 from fastroc._app.report.study import Study
 
 _DESIGN = "cluster", "frequency", "sample_weight", "by"
@@ -15,21 +16,6 @@ _CONSTRAINTS = "min_sensitivity", "min_specificity", "min_ppv", "min_npv"
 _LONG = "long_sample", "long_marker", "long_value"
 # At this margin, a useless marker is non-inferior to a perfect one.
 _WIDEST_MARGIN = 0.5
-_FLAGS = {
-    "use --omit-missing to leave such values out": "tick “Leave out missing values” to go on",
-    "use --exclude": "untick that marker",
-    "give --decimal": "set the decimal mark when you upload",
-    "the controls with --negative": "the class that is a control",
-    " (`screen --groups` takes each in turn)": "",
-    "give --long": "upload it again as a long table, with the columns",
-    "with --sample-id": "under the upload's other options",
-    "give --sample-id": "enter under the upload's other options the ID column",
-    ", or give --encoding": "",
-    "--samples": "a sample sheet",
-    "--sheet": "a sheet name",
-    "--layer": "a layer",
-    "--by": "the column",
-}
 
 
 @dataclass(frozen=True)
@@ -50,7 +36,7 @@ class Form:
         except ValueError:
             value = math.nan
         if not math.isfinite(value):
-            raise ValueError(f"enter a number for “{name.replace('_', ' ')}”")
+            raise ValueError(f"enter a number for {as_label(name)}")
         return value
 
     def numbers(self, *names: str) -> dict[str, Any]:
@@ -59,18 +45,11 @@ class Form:
     def integer(self, name: str) -> int:
         value = self.number(name)
         if not value.is_integer() or abs(value) >= 2**53:
-            raise ValueError(f"enter a whole number of up to 15 digits for “{name}”")
+            raise ValueError(f"enter a whole number of up to 15 digits for {as_label(name)}")
         return int(value)
 
     def integers(self, *names: str) -> dict[str, Any]:
         return {name: self.integer(name) for name in self.texts(*names)}
-
-
-def without_flags(message: str) -> str:
-    """The file reader's remedies name command-line flags, which the page has as fields."""
-    for flag, words in _FLAGS.items():
-        message = message.replace(flag, words)
-    return message
 
 
 def read_reading(form: Form) -> dict[str, Any]:
@@ -110,7 +89,7 @@ def read_standard(form: Form, study: Study) -> dict[str, Any]:
         )
     if standard:
         by, markers = study.selection.by, study.selection.markers
-        standard = find(standard, markers if by is None else labels.names(by), "the standard")
+        standard = find(standard, markers if by is None else labels.names(by), "standard")
         one_sided = {"margin": margin, "alternative": "greater"} if margin else {}
         return {"reference": standard, **one_sided}
     if margin:
@@ -128,7 +107,7 @@ def _read_direction(form: Form, markers: list[str], dataset: Dataset) -> str | l
     known = set(dataset.marker_names)
     lines = [line.strip() for line in listed.splitlines()]
     names = [n.strip() for line in lines for n in ([line] if line in known else line.split(","))]
-    turned = find_all(filter(None, names), dataset.marker_names, "the marker")
+    turned = find_all(filter(None, names), dataset.marker_names, "exceptions")
     other = "lower" if usual == "higher" else "higher"
     return [other if name in turned else usual for name in markers]
 

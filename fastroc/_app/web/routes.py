@@ -10,11 +10,13 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from fastroc._app.report.document import methods_paragraph
+from fastroc._app.report.labels import as_label
 from fastroc._app.report.parts import Part, Section, media_type, render
 from fastroc._app.report.study import Study
+from fastroc._errors import worded
 
 from .analyses import analyse, plan_study
-from .form import Form, read_reading, read_study, without_flags
+from .form import Form, read_reading, read_study
 from .guards import add_headers, refuse_strangers
 from .store import Recent, Upload, open_example, open_upload
 
@@ -98,7 +100,7 @@ def create_app(folder: Path, max_upload_mb: int) -> Flask:
         elif isinstance(error, HTTPException):
             message, status = str(error.description), error.code or 500
         elif isinstance(error, ValueError | TypeError):
-            message, status = without_flags(str(error)), 400
+            message, status = worded(error, as_label), 400
         else:
             app.logger.error("The request failed", exc_info=error)
             message, status = f"Something went wrong: {error!r}", 500

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._docs import documented
 from fastroc._engine.blocks import gather_fields, start_threads
 from fastroc._engine.designs import Design, design_of
 from fastroc._engine.influences import Influences, auc_influences
@@ -21,8 +22,9 @@ from fastroc._input.options import (
     check_size,
     shared_options,
 )
+from fastroc._input.reading import read_study
 from fastroc._input.statistic import Range, Scale, StatisticName, read_statistic
-from fastroc._input.study import Study, read_study
+from fastroc._input.study import Study
 from fastroc._kernels.jit import Array
 from fastroc._stats.result import describe
 
@@ -31,6 +33,7 @@ from .comparison import Adjustment, Comparison, Method, Plan, read_plan
 from .resampled import resampled_fields
 
 
+@documented
 def compare(
     y: Data,
     X: Data,
@@ -60,14 +63,20 @@ def compare(
     workers: int | None = None,
     progress: bool | None = None,
 ) -> Comparison:
-    """Compare the columns of samples × markers `X`: every pair, or each against a `reference`.
+    """Compare markers that were measured on the same subjects.
 
-    For the AUC, "auto" refers DeLong's covariance to t and F distributions, which hold their size
-    in small classes; "delong" gives pROC's z and χ². Partial areas and points are compared by
-    "bootstrap". "venkatraman" tests whole curves by permutation.
+    A difference is first - second. Partial areas and points are compared by resampling.
 
-    A difference is first - second. With `margin=d, alternative="greater"` the null is that the
-    difference is at most -d, a test of non-inferiority. Intervals are not adjusted.
+    Returns
+    -------
+    Comparison
+        A table of pairs, and a joint test.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.compare(y, X, reference=0).pairs.difference.round(2)
+    array([-0.08, -0.28])
     """
     options = shared_options(locals())
     wanted = read_statistic(statistic, fpr_range, tpr_range, scale, at)

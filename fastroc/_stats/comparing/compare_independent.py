@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from fastroc._docs import documented
 from fastroc._engine.blocks import sort_markers
 from fastroc._engine.designs import design_of
 from fastroc._engine.estimates import satterthwaite
@@ -12,6 +13,7 @@ from fastroc._engine.influences import Influences
 from fastroc._engine.lone_marker import sample_one_marker
 from fastroc._engine.resampling import Resamples
 from fastroc._engine.sorted_block import SortedBlock
+from fastroc._errors import InputError, InputTypeError
 from fastroc._input.markers import as_names
 from fastroc._input.options import (
     Alternative,
@@ -26,8 +28,9 @@ from fastroc._input.options import (
     listing,
     shared_options,
 )
+from fastroc._input.reading import read_marker
 from fastroc._input.statistic import Range, Scale, StatisticName, read_statistic
-from fastroc._input.study import Study, read_marker
+from fastroc._input.study import Study
 from fastroc._kernels.jit import Array
 from fastroc._stats.result import describe
 
@@ -36,6 +39,7 @@ from .comparison import Adjustment, Comparison, Method, Plan, read_plan
 from .resampled import resampled_fields
 
 
+@documented
 def compare_independent(
     samples: Sequence[tuple[Data, Data]] | Mapping[Any, tuple[Data, Data]],
     /,
@@ -64,11 +68,28 @@ def compare_independent(
     workers: int | None = None,
     progress: bool | None = None,
 ) -> Comparison:
-    """Like `compare`, for a list or a dict of (y, x) samples of different subjects.
+    """Compare markers that were measured on different subjects.
 
     `frequency`, `sample_weight` and `cluster` take a list with an entry, or None, for each sample.
     So may `direction`. For labels that differ between samples, pass a dict by sample name.
     Under "delong", pairs use pROC's Welch t.
+
+    Parameters
+    ----------
+    samples : list or dict
+        A (y, x) pair for each sample.
+
+    Returns
+    -------
+    Comparison
+        A table of pairs, and a joint test.
+
+    Examples
+    --------
+    {study}
+    >>> samples = {"first": (y[::2], X[::2, 0]), "second": (y[1::2], X[1::2, 1])}
+    >>> round(fastroc.compare_independent(samples).pvalue, 2)
+    0.23
     """
     options = shared_options(locals())
     wanted = read_statistic(statistic, fpr_range, tpr_range, scale, at)
@@ -96,7 +117,7 @@ def _read_samples(samples: Any, options: Options) -> tuple[Array, list[Study]]:
     if not isinstance(pairs, list | tuple) or not all(
         isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs
     ):
-        raise TypeError("`samples` must be a list or a dict of (y, x) pairs")
+        raise InputTypeError("samples", "must be a list or a dict of (y, x) pairs")
     names = as_names(samples) if isinstance(samples, Mapping) else np.arange(len(pairs))
     check_size(3 * len(pairs) ** 3, f"comparing {len(pairs):,} samples", "pass fewer")
     each: list[dict[str, Any]] = [dict(options) for _ in pairs]
@@ -111,14 +132,16 @@ def _read_samples(samples: Any, options: Options) -> tuple[Array, list[Study]]:
             entries = value
             if isinstance(value, Mapping):
                 if unknown := [key for key in value if key not in names.tolist()]:
-                    raise ValueError(
-                        f"`{name}` has an entry for {listing(unknown)}; use the samples' names "
-                        f"({listing(names)})"
+                    raise InputError(
+                        name,
+                        f"has an entry for {listing(unknown)}",
+                        "use the samples' names ({choices})",
+                        choices=listing(names),
                     )
                 entries = [value.get(key) for key in names]
             if not hasattr(entries, "__len__") or len(entries) != len(pairs):
-                raise ValueError(
-                    f"`{name}` needs an entry for each of the {len(pairs)} samples; pass a list"
+                raise InputError(
+                    name, f"needs an entry for each of the {len(pairs)} samples", "pass a list"
                 )
             for own, entry in zip(each, entries, strict=True):
                 own[name] = entry
@@ -126,8 +149,8 @@ def _read_samples(samples: Any, options: Options) -> tuple[Array, list[Study]]:
     for label, (y, x), own in zip(names.tolist(), pairs, each, strict=True):
         try:
             studies.append(read_marker(y, x, cast(Options, own)))
-        except (TypeError, ValueError) as error:
-            raise type(error)(f"in sample {label!r}: {error}") from None
+        except InputError as error:
+            raise error.within(f"sample {label!r}") from None
     return names, studies
 
 

@@ -6,8 +6,10 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from fastroc._docs import documented
 from fastroc._engine.influences import Influences
 from fastroc._engine.threads import Threads
+from fastroc._errors import InputError
 from fastroc._input.options import Confidence, check_size, choice, listing, number, resamples
 from fastroc._input.statistic import Statistic
 from fastroc._kernels.jit import Array
@@ -28,9 +30,24 @@ _METHODS = {
 _GUARDED = "t and F tests on {:,} stratified bootstrap resamples, allowing for unseen subjects"
 
 
+@documented
 @record
 class Pairs(Table):
-    """A row for each pair. `df` is infinite for a z test. `status` says why a number is NaN."""
+    """A row for each pair of a `Comparison`.
+
+    Attributes
+    ----------
+    first, second, difference : ndarray
+        The two names, and the first's estimate less the second's.
+    statistic, df : ndarray
+        The t statistic and its degrees of freedom, which are infinite for a z test.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.compare(y, X).pairs.second
+    array([1, 2, 2])
+    """
 
     first: Array
     second: Array
@@ -51,9 +68,26 @@ class Pairs(Table):
             vars(self).update({"log10_pvalue": np.log10(fields["pvalue"])} | fields)
 
 
+@documented
 @record
 class Comparison(Result):
-    """`pvalue` is the pair's if there is only one, and otherwise the joint test's."""
+    """The result of a comparison.
+
+    Attributes
+    ----------
+    pairs : Pairs
+        The differences.
+    joint : Joint
+        The test that all are equal.
+    pvalue : float
+        The pair's if there is only one, and otherwise the joint test's.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.compare(y, X).estimate.round(2)
+    array([0.83, 0.75, 0.56])
+    """
 
     marker: Array
     estimate: Array
@@ -154,24 +188,30 @@ def read_plan(argument: str, names: Array, statistic: Statistic, given: Mapping[
     confidence = Confidence.read(given["confidence_level"], given["alternative"])
     method = choice("method", given["method"], _METHODS)
     if statistic.size > 1:
-        raise ValueError(f"`at` has {statistic.size} points; compare at one point at a time")
+        raise InputError("at", f"has {statistic.size} points", "compare at one point at a time")
     if not statistic.is_full_area and method not in ("auto", "bootstrap"):
-        raise ValueError(
-            f"`method` is {method!r}, which cannot compare {statistic}; use 'bootstrap' or 'auto'"
+        raise InputError(
+            "method",
+            f"is {method!r}, which cannot compare {statistic}",
+            "use 'bootstrap' or 'auto'",
         )
     margin = number("margin", given["margin"])
     if not 0 <= margin < statistic.span:
-        raise ValueError(
-            f"`margin` is {margin:g}; pass the size of the tolerated loss, from 0 to under "
-            f"{statistic.span:g}, the whole range of the {statistic}"
+        raise InputError(
+            "margin",
+            f"is {margin:g}",
+            "pass the size of the tolerated loss, from 0 to under {value:g}, the whole range of "
+            "the {statistic}",
+            value=statistic.span,
+            statistic=statistic,
         )
     if margin and not confidence.side:
-        raise ValueError(
-            "`margin` needs a one-sided test; set `alternative` to 'greater' or 'less'"
+        raise InputError(
+            "margin", "needs a one-sided test", "set {alternative} to 'greater' or 'less'"
         )
     if method == "venkatraman" and confidence.side:
-        raise ValueError(
-            "Venkatraman's test has no direction; leave out `alternative` and `margin`"
+        raise InputError(
+            None, "Venkatraman's test has no direction", "leave out {alternative} and {margin}"
         )
     first, second = _read_pairs(argument, names, given["reference"])
     adjust, count = (
@@ -179,21 +219,21 @@ def read_plan(argument: str, names: Array, statistic: Statistic, given: Mapping[
         resamples("n_resamples", given["n_resamples"]),
     )
     if method == "bootstrap" or not statistic.is_full_area:
-        check_size(len(names) * count, "the replicates", "lower `n_resamples`")
+        check_size(len(names) * count, "the replicates", "lower {n_resamples}")
     return Plan(names, first, second, statistic, method, margin, adjust, count, confidence)
 
 
 def _read_pairs(argument: str, names: Array, reference: Hashable) -> tuple[Array, Array]:
     count = len(names)
     if count < 2:
-        raise ValueError(
-            f"`{argument}` holds {count} marker{'s' * (count != 1)}; pass at least two to compare"
+        raise InputError(
+            argument, f"holds {count} marker{'s' * (count != 1)}", "pass at least two to compare"
         )
     if reference is None:
         check_size(
             12 * count * (count - 1),
             f"all pairs of {count:,} markers",
-            "set `reference`, or pass fewer",
+            "set {reference}, or pass fewer",
         )
         first, second = np.triu_indices(count, 1)
         return first, second
@@ -201,8 +241,9 @@ def _read_pairs(argument: str, names: Array, reference: Hashable) -> tuple[Array
     if not matches and isinstance(reference, int | np.integer) and -count <= reference < count:
         matches = [int(reference) % count]
     if len(matches) != 1:
-        raise ValueError(
-            f"`reference` is {reference!r}, which names {len(matches)} of the markers "
-            f"({listing(names)}); pass one marker's name or position"
+        raise InputError(
+            "reference",
+            f"is {reference!r}, which names {len(matches)} of the markers ({listing(names)})",
+            "pass one marker's name or position",
         )
     return np.delete(np.arange(count), matches[0]), np.full(count - 1, matches[0])

@@ -2,20 +2,38 @@
 
 import numpy as np
 
+from fastroc._docs import documented
 from fastroc._engine.blocks import start_threads
 from fastroc._engine.covariance import products
 from fastroc._engine.designs import design_of
 from fastroc._engine.influences import auc_influences
 from fastroc._input.options import Data, Direction, Labels, NanPolicy, check_size, shared_options
-from fastroc._input.study import read_study
+from fastroc._input.reading import read_study
 from fastroc._kernels.jit import Array
 from fastroc._stats.auc_ci import TOO_FEW
 from fastroc._stats.result import OK, Result, Table, describe, record
 
 
+@documented
 @record
 class Delong(Result, Table):
-    """`covariance` is markers × markers. `case_covariance` is the part of it due to the cases."""
+    """The result of `delong`.
+
+    Attributes
+    ----------
+    se : ndarray
+        The standard errors.
+    covariance : ndarray
+        Markers × markers.
+    case_covariance : ndarray
+        The part of it that is due to the cases, unless there are clusters.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.delong(y, X).covariance.shape
+    (3, 3)
+    """
 
     _not_columns = ("covariance", "case_covariance")
 
@@ -27,6 +45,7 @@ class Delong(Result, Table):
     status: str
 
 
+@documented
 def delong(
     y: Data,
     X: Data,
@@ -43,7 +62,19 @@ def delong(
     workers: int | None = None,
     progress: bool | None = None,
 ) -> Delong:
-    """The AUCs of samples × markers `X` and their covariance, by DeLong's method."""
+    """The AUCs of several markers and their covariance, by DeLong's method.
+
+    Returns
+    -------
+    Delong
+        The AUCs and the covariance matrix.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.delong(y, X).se.round(3)
+    array([0.03 , 0.035, 0.042])
+    """
     options = shared_options(locals())
     study = read_study(y, X, options)
     check_size(3 * len(study.markers) ** 2, "the covariance", "pass fewer markers, or use `screen`")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._docs import documented
 from fastroc._engine.covariance import products, sum_squares
 from fastroc._engine.estimates import misranked, satterthwaite
 from fastroc._engine.influences import Influences
@@ -30,9 +31,24 @@ _ROUNDING = 1e-24
 _NO_VARIANCE = "no test: the difference is not zero but its variance is"
 
 
+@documented
 @record
 class Joint(Record):
-    """The test that all markers are equal: F on `df` and `denominator_df`, or else χ² on `df`."""
+    """The test that all markers of a `Comparison` are equal.
+
+    Attributes
+    ----------
+    statistic, df, denominator_df : float
+        F with its degrees of freedom, or χ² if the denominator's are infinite.
+    pvalue : float
+        The p-value.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.compare(y, X).joint.df
+    2
+    """
 
     statistic: float = np.nan
     df: int = 0

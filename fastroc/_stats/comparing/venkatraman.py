@@ -7,6 +7,7 @@ import numpy as np
 
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._engine.threads import Threads
+from fastroc._errors import InputError
 from fastroc._input.cohort import Cohort
 from fastroc._input.options import Seed, generator
 from fastroc._kernels import venkatraman as kernels
@@ -32,14 +33,17 @@ Permute = Callable[[Array], Array]
 
 def check_permutable(cohort: Cohort) -> None:
     if cohort.has_design:
-        raise ValueError(
-            "`method` is 'venkatraman', which is not valid with `sample_weight` or `cluster`, "
-            "since such rows cannot be exchanged; use 'auto' or 'bootstrap'"
+        raise InputError(
+            "method",
+            "is 'venkatraman', which is not valid with sampling weights or clusters, since such "
+            "rows cannot be exchanged",
+            "use 'auto' or 'bootstrap'",
         )
     if cohort.counts.sum() > MAX_SUBJECTS:
-        raise ValueError(
-            f"`method` is 'venkatraman', which permutes at most {MAX_SUBJECTS:,} subjects; "
-            "use 'auto' or 'bootstrap'"
+        raise InputError(
+            "method",
+            f"is 'venkatraman', which permutes at most {MAX_SUBJECTS:,} subjects",
+            "use 'auto' or 'bootstrap'",
         )
 
 

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._docs import documented
 from fastroc._engine.blocks import sort_markers
 from fastroc._engine.designs import design_of
 from fastroc._engine.sorted_block import SortedBlock
+from fastroc._errors import InputError
 from fastroc._input.options import (
     Confidence,
     Data,
@@ -20,7 +22,7 @@ from fastroc._input.options import (
     resamples,
     shared_options,
 )
-from fastroc._input.study import read_marker
+from fastroc._input.reading import read_marker
 from fastroc._kernels.jit import Array
 from fastroc._stats.bootstrap_limits import percentile_points
 from fastroc._stats.result import record
@@ -32,13 +34,28 @@ from .rule import Costs, CriterionName, Rule, read_rule
 from .search import resampled_cutoffs, subject_weight
 
 
+@documented
 @record
 class Cutoff(Evaluation):
-    """`ties` holds every optimal threshold, ascending; `threshold` is the most sensitive of them.
+    """The result of `cutoff`. Its measures are apparent ones, and so optimistic.
 
-    The measures are apparent ones, and so optimistic. With resamples, the out-of-bag rates are
-    not, and `n_dropped` counts resamples in which no threshold qualified. `pvalue` is for the
-    criterion "chi_squared", and allows for the search.
+    Attributes
+    ----------
+    criterion : str
+        The criterion's name.
+    ties : ndarray
+        Every optimal threshold, ascending. `threshold` is the most sensitive of them.
+    pvalue : float
+        For the criterion "chi_squared". It allows for the search.
+    out_of_bag_sensitivity, out_of_bag_specificity : float
+        The rates among subjects whom a resample left out, which are not optimistic.
+
+    Examples
+    --------
+    {study}
+    >>> result = fastroc.cutoff(y, X[:, 0], n_resamples=500, rng=1)
+    >>> result.out_of_bag_sensitivity < result.sensitivity.estimate
+    True
     """
 
     _not_columns = ("ties",)
@@ -54,6 +71,7 @@ class Cutoff(Evaluation):
     n_dropped: int | None = None
 
 
+@documented
 def cutoff(
     y: Data,
     x: Data,
@@ -84,9 +102,25 @@ def cutoff(
 ) -> Cutoff:
     """The observed score that is best by a criterion, with the 2 × 2 table that it gives.
 
-    `criterion` is a name, or a function of the arrays (tp, fp, tn, fn) to maximise. `CutoffOptions`
-    lists the prevalence, costs and constraints. If no threshold meets those, the error gives the
-    nearest. `n_resamples` repeats the choice in bootstrap resamples.
+    If no threshold meets the constraints, the error gives the nearest.
+
+    Parameters
+    ----------
+    criterion : str or callable
+        A name such as "youden" or "cost", or a function of the arrays (tp, fp, tn, fn) to maximise.
+    ci_method : {"auto", "wilson", "clopper-pearson"}
+        As in `evaluate`.
+
+    Returns
+    -------
+    Cutoff
+        The threshold and its measures.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> fastroc.cutoff([0, 0, 1, 0, 1, 1, 1], [1, 2, 3, 4, 5, 6, 7]).threshold
+    5.0
     """
     options = shared_options(locals())
     rule = read_rule("" if criterion is None else criterion, "criterion", locals())
@@ -116,18 +150,22 @@ def cutoff(
     )
 
 
-def _no_threshold(block: SortedBlock, rule: Rule) -> ValueError:
+def _no_threshold(block: SortedBlock, rule: Rule) -> InputError:
     if rule.least:
         point, values = rule.nearest(*block.curves[0])
         if any(not values[name] >= least for name, least in rule.least.items()):
-            asked = ", ".join(f"min_{name}={least:g}" for name, least in rule.least.items())
+            asked = ", ".join(f"{name} at least {least:g}" for name, least in rule.least.items())
             attained = ", ".join(f"{name} {value:.4g}" for name, value in values.items())
             nearest = plain(block.thresholds(0, np.array([point]))[0])
-            return ValueError(
+            return InputError(
+                None,
                 f"no threshold meets {asked}; the nearest attainable is {attained}, at threshold "
-                f"{nearest!r}, so relax the constraints"
+                f"{nearest!r}",
+                "relax " + " or ".join(f"{{min_{name}}}" for name in rule.least),
             )
-    return ValueError(f"no threshold has a defined value of the {rule}; use another criterion")
+    return InputError(
+        None, f"no threshold has a defined value of the {rule}", "use another criterion"
+    )
 
 
 def _searched_pvalue(tp: Array, fp: Array, point: int) -> float:

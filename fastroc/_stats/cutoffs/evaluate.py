@@ -9,6 +9,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from fastroc._docs import documented
+from fastroc._errors import InputError, InputTypeError
 from fastroc._input.options import (
     Confidence,
     Data,
@@ -20,7 +22,8 @@ from fastroc._input.options import (
     plain,
     shared_options,
 )
-from fastroc._input.study import Study, read_marker
+from fastroc._input.reading import read_marker
+from fastroc._input.study import Study
 from fastroc._kernels.jit import Array
 from fastroc._stats.result import Record, Result, Table, describe, record
 
@@ -33,16 +36,41 @@ _EXACT_TYPES = decimal.Decimal, fractions.Fraction, np.longdouble
 _SUMS = "Newcombe's for sums of rates"
 
 
+@documented
 @record
 class Estimate(Record):
+    """A number with its confidence limits.
+
+    Attributes
+    ----------
+    low, high : float
+        The limits.
+
+    Examples
+    --------
+    {study}
+    >>> round(fastroc.evaluate(y, X[:, 0], 1.0).sensitivity.low, 2)
+    0.53
+    """
+
     estimate: float
     low: float
     high: float
 
 
+@documented
 @record
 class Evaluation(Result, Table):
-    """Intervals treat the threshold as fixed. A frame has a row for each measure."""
+    """The result of `evaluate`. Each measure is an `Estimate`, and a row of its frame.
+
+    Intervals treat the threshold as fixed.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.evaluate(y, X[:, 0], 1.0).tp
+    51
+    """
 
     threshold: Any
     tp: Any
@@ -77,6 +105,7 @@ class Evaluation(Result, Table):
         return (item for item in super()._shown() if item[0] not in MEASURES)
 
 
+@documented
 def evaluate(
     y: Data,
     x: Data,
@@ -97,11 +126,25 @@ def evaluate(
     workers: int | None = None,
     progress: bool | None = None,
 ) -> Evaluation:
-    """Judge the test that is positive at or above `threshold`, or at or below for "lower".
+    """Judge the test that a fixed threshold makes of one marker.
 
-    Predictive values, accuracy and the number needed to misdiagnose are at the population's
-    `prevalence`, and by default at the sample's. Proportions get Wilson's interval or
-    "clopper-pearson", and ratios the log method.
+    Parameters
+    ----------
+    threshold : float
+        A subject is positive at or above it, or at or below for `direction="lower"`.
+    ci_method : {"auto", "wilson", "clopper-pearson"}
+        The interval for proportions, by default Wilson's. Ratios get the log method.
+
+    Returns
+    -------
+    Evaluation
+        The 2 × 2 table, and its measures with intervals.
+
+    Examples
+    --------
+    {study}
+    >>> round(fastroc.evaluate(y, X[:, 0], 1.0, prevalence=0.01).ppv.estimate, 3)
+    0.043
     """
     options = shared_options(locals())
     confidence = Confidence.read(confidence_level)
@@ -154,12 +197,12 @@ def positives(study: Study, threshold: Any) -> Array:
     is_number = isinstance(threshold, numbers.Real | decimal.Decimal)
     if is_number and threshold != threshold:
         if (np.inf if higher else -np.inf) not in scores:
-            raise ValueError("`threshold` is NaN; pass a score")
+            raise InputError("threshold", "is NaN", "pass a score")
         return np.zeros(len(scores), bool)
     if levels is not None:
         threshold = _rank_of(threshold, levels.tolist(), is_number)
     elif not is_number:
-        raise TypeError(f"`threshold` is {threshold!r}; pass a number")
+        raise InputTypeError("threshold", f"is {threshold!r}", "pass a number")
     else:
         threshold = _in_own_type(threshold, block.dtype or scores.dtype)
     return np.asarray(scores >= threshold if higher else scores <= threshold)
@@ -186,7 +229,10 @@ def _rank_of(threshold: Any, levels: list[Any], is_number: bool) -> float:
         return float(threshold)
     present = [level for level in levels if level == level]
     if not is_number or isinstance(levels[0], str) or present != sorted(present):
-        raise ValueError(
-            f"`threshold` is {threshold!r}; use one of the categories ({listing(levels)})"
+        raise InputError(
+            "threshold",
+            f"is {threshold!r}",
+            "use one of the categories ({choices})",
+            choices=listing(levels),
         )
     return bisect.bisect(present, plain(threshold)) - 0.5

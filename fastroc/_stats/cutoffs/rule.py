@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from fastroc._docs import documented
+from fastroc._errors import InputError
 from fastroc._input.cohort import Cohort
 from fastroc._input.options import Options, choice, number, rates
 from fastroc._kernels.jit import Array
@@ -25,13 +27,16 @@ _CELLS = "tp", "fp", "tn", "fn"
 _CONSTRAINED = "sensitivity", "specificity", "ppv", "npv"
 
 
+@documented
 class CutoffOptions(Options, total=False):
-    """Keywords for choosing a cut-off, besides those of `Options`.
+    """`Options`, and the keywords for choosing a cut-off.
 
-    prevalence: The population's share of cases, for predictive values, accuracy and costs.
-    costs: The costs of "fp" and "fn", and optionally of "tp" and "tn".
-    target: Come closest to this value of the criterion's measure, rather than maximise it.
-    min_sensitivity, min_specificity, min_ppv, min_npv: Allow only thresholds that reach these.
+    Examples
+    --------
+    {study}
+    >>> options: fastroc.CutoffOptions = {"min_sensitivity": 0.9}
+    >>> fastroc.cutoff(y, X[:, 0], **options).sensitivity.estimate >= 0.9
+    True
     """
 
     prevalence: float | None
@@ -71,9 +76,10 @@ class Rule:
 
     def check(self, cohort: Cohort) -> None:
         if self.name == "chi_squared" and cohort.has_design:
-            raise ValueError(
-                "the criterion 'chi_squared' is not valid with `sample_weight` or `cluster`; "
-                "use another"
+            raise InputError(
+                None,
+                "the criterion 'chi_squared' is not valid with sampling weights or clusters",
+                "use another",
             )
 
     def optimal(
@@ -161,9 +167,7 @@ def read_rule(criterion: object, argument: str, arguments: Mapping[str, Any]) ->
     given = {name: arguments[name] for name in sorted(own) if arguments.get(name) is not None}
     if criterion is None:
         for name in given:
-            raise ValueError(
-                f"`{name}` is for choosing a cut-off; set `{argument}` to a criterion too"
-            )
+            raise InputError(name, "is for choosing a cut-off", "set {cutoff} to a criterion too")
         return None
     if callable(criterion):
         name = f"given by {getattr(criterion, '__name__', 'a function')}"
@@ -173,8 +177,8 @@ def read_rule(criterion: object, argument: str, arguments: Mapping[str, Any]) ->
         chosen = CRITERIA[name]
     target = number("target", given["target"], -1e-300) if "target" in given else None
     if target is not None and chosen.measure is None:
-        raise ValueError(
-            f"`target` does not apply to the criterion {name}; name a measure, such as 'ppv'"
+        raise InputError(
+            "target", f"does not apply to the criterion {name}", "name a measure, such as 'ppv'"
         )
     least = {}
     for measure in _CONSTRAINED:
@@ -188,16 +192,18 @@ def _read_costs(costs: Any, name: str, criterion: Criterion) -> tuple[Fraction, 
     if costs is None and criterion.costs != "needed":
         return Fraction(1, 2), Fraction(1, 2)
     if criterion.costs == "unused":
-        raise ValueError(f"`costs` does not apply to the criterion {name}; use 'cost' or 'kappa'")
-    if not isinstance(costs, Mapping) or not {"fp", "fn"} <= costs.keys() <= set(_CELLS):
-        raise ValueError(
-            f"`costs` is {costs!r}; pass a dict of 'fp' and 'fn', and optionally 'tp' and 'tn'"
+        raise InputError(
+            "costs", f"does not apply to the criterion {name}", "use 'cost' or 'kappa'"
         )
-    tp, fp, tn, fn = (
-        _as_written(number(f"costs[{cell!r}]", costs.get(cell, 0))) for cell in _CELLS
-    )
+    if not isinstance(costs, Mapping) or not {"fp", "fn"} <= costs.keys() <= set(_CELLS):
+        raise InputError(
+            "costs",
+            f"is {costs!r}",
+            "give a number for each of 'fp' and 'fn', and optionally 'tp' and 'tn'",
+        )
+    tp, fp, tn, fn = (_as_written(number("costs", costs.get(cell, 0))) for cell in _CELLS)
     if fp <= tn or fn <= tp:
-        raise ValueError(f"`costs` is {costs!r}; each error must cost more than the right call")
+        raise InputError("costs", f"is {costs!r}", "each error must cost more than the right call")
     return (fp - tn) / (fp - tn + fn - tp), (fn - tp) / (fp - tn + fn - tp)
 
 
@@ -208,9 +214,11 @@ def _own_criterion(function: Callable[..., Any]) -> Criterion:
         cells = {cell: np.array(getattr(counts, cell)) for cell in _CELLS}
         values = np.asarray(function(**cells) if by_name else function(*cells.values()), np.float64)
         if values.shape != counts.tp.shape:
-            raise ValueError(
+            raise InputError(
+                None,
                 f"the criterion returned shape {values.shape} for counts of shape "
-                f"{counts.tp.shape}; return one value to maximise for each count"
+                f"{counts.tp.shape}",
+                "return one value to maximise for each count",
             )
         return values
 

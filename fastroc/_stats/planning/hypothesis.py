@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from fastroc._errors import InputError
 from fastroc._input.options import Confidence, choice, number
 from fastroc._stats.comparing.delong import Delong
 
@@ -46,16 +47,19 @@ class Hypothesis:
         return Confidence(1 - self.alpha, self.alternative)
 
     def check_effect(self) -> None:
-        null = "the second AUC" if self.null_auc is None else f"`null_auc`, {self.null_auc}"
+        null = "the second AUC" if self.null_auc is None else f"the null AUC, {self.null_auc}"
         if self.effect == 0:
-            raise ValueError(
-                f"`auc` is {self.auc}, no different from {null}; pass the AUC that you hope to "
-                "show, or plan for a `width`"
+            raise InputError(
+                "auc",
+                f"is {self.auc}, no different from {null}",
+                "pass the AUC that you hope to show, or plan for a {width}",
             )
         if self.effect * self.confidence.side < 0:
-            raise ValueError(
-                f"`alternative` is {self.alternative!r} but `auc`, {self.auc}, lies on the other "
-                f"side of {null}; use the opposite side or 'two-sided'"
+            raise InputError(
+                "alternative",
+                f"is {self.alternative!r} but the AUC, {self.auc}, lies on the other side of "
+                f"{null}",
+                "use the opposite side or 'two-sided'",
             )
 
     def se(self, m: Any, n: Any, *, null: bool = False) -> Any:
@@ -122,22 +126,24 @@ def read_hypothesis(
     pilot = None
     if isinstance(auc, Delong):
         if correlation is not None:
-            raise ValueError("`correlation` is given, but the pilot in `auc` sets it; leave it out")
+            raise InputError("correlation", "is given, but the pilot sets it", "leave it out")
         pilot, auc = _read_pilot("auc", auc), auc.auc.tolist()
     elif isinstance(correlation, Delong):
         pilot, correlation = _read_pilot("correlation", correlation), None
     if pilot:
         if variance != "binormal":
-            raise ValueError(f"`variance` is {variance!r}, but the pilot sets it; leave it out")
+            raise InputError("variance", f"is {variance!r}, but the pilot sets it", "leave it out")
         variance = "pilot"
 
     aucs = _one_or_two("auc", auc, LEAST_AUC)
     if len(aucs) == 1:
         if pilot or correlation is not None:
-            raise ValueError("`correlation` is given for one AUC; pass `auc=(first, second)`")
+            raise InputError("correlation", "is given for one AUC", "give {second_auc} too")
         return Hypothesis(aucs[0], null_auc, alpha, alternative, variance, None, None)
     if null_auc != 0.5:
-        raise ValueError(f"`null_auc` is {null_auc}, but a pair's null is equality; leave it out")
+        raise InputError(
+            "null_auc", f"is {null_auc}, but a pair's null is equality", "leave it out"
+        )
     latent = None
     if correlation is not None:
         given = _one_or_two("correlation", correlation, -1)
@@ -152,27 +158,29 @@ def _one_or_two(name: str, value: object, low: float) -> list[float]:
     if not isinstance(value, list | tuple):
         return [number(name, value, low, 1)]
     if len(value) != 2:
-        raise ValueError(f"`{name}` holds {len(value):,} values; pass a number or a pair")
+        raise InputError(name, f"holds {len(value):,} values", "pass a number or a pair")
     return [number(name, each, low, 1) for each in value]
 
 
 def _read_pilot(name: str, pilot: Delong) -> tuple[float, float]:
     """The variance that one case, and one control, give the difference."""
     if len(pilot.auc) != 2:
-        raise ValueError(f"`{name}` is a pilot of {len(pilot.auc):,} markers; give `delong` two")
+        raise InputError(name, f"is a pilot of {len(pilot.auc):,} markers", "give `delong` two")
     if pilot.case_covariance is None:
-        raise ValueError(
-            f"`{name}` is a clustered pilot, whose variance does not split by class; "
-            "pass `correlation=(among cases, among controls)`"
+        raise InputError(
+            name,
+            "is a clustered pilot, whose variance does not split by class",
+            "pass `correlation=(among cases, among controls)`",
         )
     contrast = np.array([1, -1])
     whole, cases = (
         contrast @ part @ contrast for part in (pilot.covariance, pilot.case_covariance)
     )
     if not whole > 1e-12 * np.trace(pilot.covariance):
-        raise ValueError(
-            f"`{name}` is a pilot whose difference has no variance; use a larger one, "
-            "or pass `correlation=(among cases, among controls)`"
+        raise InputError(
+            name,
+            "is a pilot whose difference has no variance",
+            "use a larger one, or pass `correlation=(among cases, among controls)`",
         )
     return (
         float(max(cases, 0) * pilot.n_cases),

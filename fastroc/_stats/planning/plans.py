@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._docs import documented
+from fastroc._errors import InputError, InputTypeError
 from fastroc._input.options import MAX_ROWS, Alternative, Data, integer, number, plain
 from fastroc._stats.result import Record, record
 
@@ -24,13 +26,33 @@ from .hypothesis import (
 _FEWEST = 2
 
 
+@documented
 @record
 class StudyPlan(Record):
-    """A study's size, the `power` and full interval `width` that it reaches, and its assumptions.
+    """A study's size, what it reaches, and its assumptions.
 
-    `unrounded_n_cases` meets the target exactly, unless one subject in a class already does.
-    `correlation` is Pearson's on the normal scale. `pilot_variance` is the variance that one case,
-    and one control, gave the difference in a pilot. A pair has no `null_auc`.
+    Attributes
+    ----------
+    n_cases, n_controls : int
+        The study's size.
+    auc, null_auc
+        The expected AUC or pair of them, and what a single one is tested against.
+    power, width : float
+        The power, and the interval's full width, that the sizes reach.
+    target_power, target_width, ratio, alpha, alternative, variance
+        As they were asked for.
+    unrounded_n_cases : float
+        Meets the target exactly, unless one subject in a class already does.
+    correlation : (float, float)
+        Pearson's on the normal scale, among cases and among controls.
+    pilot_variance : (float, float)
+        The variance that one case, and one control, gave the difference in a pilot.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> fastroc.sample_size(0.75).power_at([10, 40]).round(2)
+    array([0.47, 0.99])
     """
 
     method: str
@@ -60,9 +82,9 @@ class StudyPlan(Record):
         """The power with one or more other numbers of cases, and controls in the same ratio."""
         m = np.asarray(n_cases)
         if m.dtype.kind not in "iuf":
-            raise TypeError(f"`n_cases` is {n_cases!r}; pass one or more numbers")
+            raise InputTypeError("n_cases", f"is {n_cases!r}", "pass one or more numbers")
         if not ((m >= 1) & (m < 2**53)).all():
-            raise ValueError(f"`n_cases` is {n_cases!r}; pass finite numbers of at least 1")
+            raise InputError("n_cases", f"is {n_cases!r}", "pass finite numbers of at least 1")
         m = m.astype(np.float64)
         assumed = Hypothesis(*(getattr(self, field.name) for field in fields(Hypothesis)))
         return plain(assumed.power(m, _controls(m, self.ratio)))
@@ -83,6 +105,7 @@ class StudyPlan(Record):
                 yield name, np.array(value) if isinstance(value, tuple) else value
 
 
+@documented
 def sample_size(
     auc: Aucs,
     *,
@@ -96,11 +119,28 @@ def sample_size(
     correlation_method: CorrelationMethod = "pearson",
     variance: Variance = "binormal",
 ) -> StudyPlan:
-    """The fewest cases, with `ratio` controls each, that reach `power` or else an interval `width`.
+    """The fewest subjects that reach a `power`, or else an interval `width`.
 
-    `auc=(first, second)` plans a comparison: of two samples that each have this size, or of paired
-    markers if their `correlation=(among cases, among controls)` is given. A `delong` result of two
-    markers, as `correlation` or as `auc`, plans from the variance in a pilot study.
+    Two AUCs plan a comparison: of two samples that each have this size, or of paired markers if
+    their `correlation` is given.
+
+    Parameters
+    ----------
+    ratio : float
+        Controls for each case.
+    width : float, optional
+        The wanted full width of the interval, in place of `power`.
+
+    Returns
+    -------
+    StudyPlan
+        The sizes, and what they reach.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> fastroc.sample_size(0.75, ratio=2).n_cases
+    15
     """
     assumed = read_hypothesis(
         auc, null_auc, alpha, alternative, variance, correlation, correlation_method
@@ -112,22 +152,23 @@ def sample_size(
         sizes = _smallest(
             lambda m, n: assumed.power(m, n) - wanted,
             ratio,
-            f"`auc` is {assumed.auc}",
+            ("auc", assumed.auc),
             "plan for a larger effect",
         )
         return _plan(assumed, ratio=ratio, target_power=wanted, **sizes)
     if assumed.confidence.side:
-        raise ValueError(f"`alternative` is {alternative!r}; a `width` needs 'two-sided'")
+        raise InputError("alternative", f"is {alternative!r}", "a {width} needs 'two-sided'")
     widest = number("width", width, 0, 1)
     sizes = _smallest(
         lambda m, n: widest - assumed.width(m, n),
         ratio,
-        f"`width` is {widest}",
+        ("width", widest),
         "accept a wider interval",
     )
     return _plan(assumed, ratio=ratio, target_width=widest, **sizes)
 
 
+@documented
 def power(
     auc: Aucs,
     n_cases: int,
@@ -140,7 +181,19 @@ def power(
     correlation_method: CorrelationMethod = "pearson",
     variance: Variance = "binormal",
 ) -> StudyPlan:
-    """The power of a study of a given size. The keywords are those of `sample_size`."""
+    """The power of a study of a given size.
+
+    Returns
+    -------
+    StudyPlan
+        The plan, with its `power`.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> round(fastroc.power(0.7, 30, 60).power, 2)
+    0.89
+    """
     assumed = read_hypothesis(
         auc, null_auc, alpha, alternative, variance, correlation, correlation_method
     )
@@ -149,6 +202,7 @@ def power(
     return _plan(assumed, m, n, ratio=n / m)
 
 
+@documented
 def detectable_auc(
     n_cases: int,
     n_controls: int,
@@ -162,14 +216,28 @@ def detectable_auc(
     correlation_method: CorrelationMethod = "pearson",
     variance: Variance = "binormal",
 ) -> StudyPlan:
-    """The nearest AUC above `null_auc` that a study detects, or below it if `alternative="less"`.
+    """The nearest AUC above `null_auc` that a study detects, or below for `alternative="less"`.
 
-    With `other_auc` the study is a comparison, and the plan's `auc` is (detectable, other).
+    Parameters
+    ----------
+    other_auc : float, optional
+        The AUC to compare with. The plan's `auc` is then (detectable, other).
+
+    Returns
+    -------
+    StudyPlan
+        The plan, with its `auc`.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> round(fastroc.detectable_auc(30, 60).auc, 2)
+    0.68
     """
     from scipy import optimize
 
     if other_auc is None and correlation is not None:
-        raise ValueError("`correlation` is given for one AUC; pass `other_auc` to compare with")
+        raise InputError("correlation", "is given for one AUC", "pass {other_auc} to compare with")
     name, given = ("null_auc", null_auc) if other_auc is None else ("other_auc", other_auc)
     start = number(name, given, LEAST_AUC, 1)
 
@@ -189,9 +257,10 @@ def detectable_auc(
     steps = np.linspace(start, 1e-9 if alternative == "less" else 1 - 1e-9, 65).tolist()
     beyond = next((auc for auc in steps if surplus(auc) >= 0), None)
     if beyond is None:
-        raise ValueError(
-            f"`power` is {wanted}, which no AUC reaches with {m:,} cases and {n:,} controls; "
-            "plan for more subjects or less power"
+        raise InputError(
+            "power",
+            f"is {wanted}, which no AUC reaches with {m:,} cases and {n:,} controls",
+            "plan for more subjects or less power",
         )
     found = start if beyond == start else optimize.brentq(surplus, start, beyond, xtol=1e-15)
     return _plan(replace(null, auc=with_other(found)), m, n, ratio=n / m, target_power=wanted)
@@ -208,7 +277,7 @@ def _controls(n_cases: Any, ratio: float) -> Any:
 
 
 def _smallest(
-    surplus: Callable[[Any, Any], Any], ratio: float, finding: str, remedy: str
+    surplus: Callable[[Any, Any], Any], ratio: float, cause: tuple[str, object], remedy: str
 ) -> dict[str, Any]:
     """The least sizes, whole and unrounded, at which a rising `surplus` is not negative."""
     from scipy import optimize
@@ -218,7 +287,9 @@ def _smallest(
 
     least, most = max(1, 1 / ratio), int(MAX_ROWS / max(1, ratio))
     if not unrounded(most) >= 0:
-        raise ValueError(f"{finding}, which needs over {MAX_ROWS:,} in a class; {remedy}")
+        raise InputError(
+            cause[0], f"is {cause[1]}, which needs over {MAX_ROWS:,} in a class", remedy
+        )
     sizes = range(_FEWEST, most + 1)
     m = sizes[bisect.bisect_left(sizes, True, key=lambda m: surplus(m, _controls(m, ratio)) >= 0)]
     root = least if unrounded(least) >= 0 else optimize.brentq(unrounded, least, most, maxiter=500)

@@ -14,6 +14,7 @@ from fastroc._engine.estimates import Estimates
 from fastroc._engine.permutations import Permutations, StepDown
 from fastroc._engine.resampling import Resamples
 from fastroc._engine.threads import Threads
+from fastroc._errors import InputError
 from fastroc._input.cohort import Cohort
 from fastroc._input.options import Confidence, choice, flag, resamples
 from fastroc._input.statistic import FULL_AREA, Statistic, read_area
@@ -79,9 +80,10 @@ class Area(Measure):
 
     def describe(self, study: Study) -> str:
         if study.orient and self.inference.confidence.side:
-            raise ValueError(
-                "`direction` is 'auto', which would double a one-sided test's errors; "
-                "leave out `alternative`, or give the directions"
+            raise InputError(
+                "direction",
+                "is 'auto', which would double a one-sided test's errors",
+                "leave out {alternative}, or give the directions",
             )
         return f"{self.inference.describe(study.cohort)}; {ADJUSTMENTS[self.adjust]} adjustment"
 

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from fastroc._docs import documented
 from fastroc._engine.blocks import start_threads
 from fastroc._engine.designs import design_of
 from fastroc._input.options import (
@@ -19,8 +20,8 @@ from fastroc._input.options import (
     integer,
     shared_options,
 )
+from fastroc._input.reading import read_study
 from fastroc._input.statistic import Range, Scale
-from fastroc._input.study import read_study
 from fastroc._kernels.jit import Array
 from fastroc._stats.adjust import adjusted
 from fastroc._stats.auc_ci import CiMethod, PvalueMethod
@@ -32,9 +33,30 @@ from .measures import Run, describe_measures, read_measures
 from .table import Screener, fill_tables
 
 
+@documented
 @record
 class Screen(Result, Table):
-    """A row for each marker, in input order. `status` is "ok", or says what is amiss."""
+    """The result of `screen`: a row for each marker, in input order.
+
+    Columns that were not asked for are None.
+
+    Attributes
+    ----------
+    fwer_pvalue : ndarray
+        Family-wise p-values, from permutations.
+    average_precision : ndarray
+        Precision averaged over the cases.
+    bootstrap_low, bootstrap_high : ndarray
+        The AUC's bootstrap limits.
+    sensitivity, specificity : ndarray
+        The rates at the threshold.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.screen(y, X).top(2).marker
+    array([0, 1])
+    """
 
     _last_columns = ("direction", "n_cases", "n_controls", "status")
 
@@ -103,6 +125,7 @@ def is_scarce(counts: Array, most: Array) -> Array:
     return np.asarray(((counts < 10) & (2 * counts < most)).any(axis=0))
 
 
+@documented
 def screen(
     y: Data,
     X: Data,
@@ -139,13 +162,21 @@ def screen(
     workers: int | None = None,
     progress: bool | None = None,
 ) -> Screen:
-    """`auc_ci` for every column of samples × markers `X`, with p-values adjusted for their number.
+    """`auc_ci` for every marker, with p-values adjusted for their number.
 
-    A range adds `partial_auc`. `n_resamples` adds bootstrap limits, from resamples that all
-    markers share. `n_permutations` adds family-wise p-values that respect the markers' correlation.
-    `direction="auto"` orients each marker so that its AUC is at least one half.
-    `cutoff`, a criterion as in `fastroc.cutoff`, adds each marker's threshold and its two rates.
-    With `nan_policy="omit"`, each marker drops its own missing scores.
+    A range adds `partial_auc`, and `n_resamples` bootstrap limits from resamples that all markers
+    share. With `nan_policy="omit"`, each marker drops its own missing scores.
+
+    Returns
+    -------
+    Screen
+        A row for each marker.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.screen(y, X).adjusted_pvalue < 0.05
+    array([ True,  True, False])
     """
     options = shared_options(locals())
     area, others = read_measures(locals())

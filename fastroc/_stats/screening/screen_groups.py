@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._docs import documented
 from fastroc._engine.blocks import start_threads
 from fastroc._engine.contrast import Contrast
 from fastroc._engine.designs import design_of
@@ -40,9 +41,24 @@ _CELLS_PER_PASS = 2**22
 _MOST_PRINTED = 100
 
 
+@documented
 @record
 class GroupScreen(Screen):
-    """The fields of `Screen` as groups × markers arrays. A frame has a row for each of both."""
+    """The fields of `Screen` as groups × markers arrays. A frame has a row for each of both.
+
+    Attributes
+    ----------
+    group : ndarray
+        The groups' labels.
+    reference
+        The group that they were compared with, if not the rest.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.screen_groups(np.where(y, "ill", "well"), X).top(1).marker.ravel()
+    array([0, 2])
+    """
 
     group: Array
     reference: Any = None
@@ -62,6 +78,7 @@ class GroupScreen(Screen):
         return shown, [remark] * (len(shown["auc"]) < self.auc.size)
 
 
+@documented
 def screen_groups(
     labels: Data,
     X: Data,
@@ -99,10 +116,25 @@ def screen_groups(
     workers: int | None = None,
     progress: bool | None = None,
 ) -> GroupScreen:
-    """`screen` with each group as the cases, against the rest or against a `reference` group.
+    """`screen` with each group as the cases in turn, from one ranking of each marker.
 
-    p-values are adjusted within each group. One ranking serves all groups, unless there are
-    weights, clusters or extra columns.
+    p-values are adjusted within each group.
+
+    Parameters
+    ----------
+    reference : label, optional
+        The group that serves as controls. By default, the rest do.
+
+    Returns
+    -------
+    GroupScreen
+        Groups × markers arrays.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.screen_groups(np.repeat(["a", "b", "c"], [80, 60, 60]), X).auc[0].round(2)
+    array([0.83, 0.75, 0.56])
     """
     options = shared_options(locals())
     area, others = read_measures(locals())

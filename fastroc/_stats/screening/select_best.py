@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._docs import documented
 from fastroc._engine.blocks import each_block, start_threads
 from fastroc._engine.designs import design_of
 from fastroc._engine.resampling import Resamples
 from fastroc._engine.sorted_block import SortedBlock
+from fastroc._errors import InputError
 from fastroc._input.directions import directions
 from fastroc._input.options import (
     Confidence,
@@ -20,8 +22,8 @@ from fastroc._input.options import (
     resamples,
     shared_options,
 )
+from fastroc._input.reading import read_study
 from fastroc._input.statistic import FULL_AREA
-from fastroc._input.study import read_study
 from fastroc._kernels.jit import Array
 from fastroc._stats.bootstrap_limits import expansion
 from fastroc._stats.result import Result, Table, describe, record
@@ -34,12 +36,27 @@ _ROUNDING = 1e-13
 _LEAST_SPREAD = 0.6
 
 
+@documented
 @record
 class Selection(Result, Table):
-    """`out_of_bag_auc` estimates how the choice of `best` does on new subjects.
+    """The result of `select_best`.
 
-    `win_rate` is each marker's share of resamples in which it is best, with ties shared.
-    `contenders` marks a set that holds the truly best marker at the confidence level.
+    Attributes
+    ----------
+    best, apparent_auc
+        The winner, and its AUC on the data that chose it.
+    out_of_bag_auc : float
+        An estimate of how that choice does on new subjects.
+    win_rate : ndarray
+        Each marker's share of resamples in which it is best, with ties shared.
+    contenders : ndarray
+        Marks a set that holds the truly best marker at the confidence level.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.select_best(y, X, rng=1).contenders
+    array([ True,  True, False])
     """
 
     best: Any
@@ -56,6 +73,7 @@ class Selection(Result, Table):
         return np.argsort(-self.auc, kind="stable")
 
 
+@documented
 def select_best(
     y: Data,
     X: Data,
@@ -75,12 +93,23 @@ def select_best(
     workers: int | None = None,
     progress: bool | None = None,
 ) -> Selection:
-    """Find the column of samples × markers `X` with the highest AUC, and judge that choice.
+    """Find the marker with the highest AUC, and judge that choice.
 
     The winner is chosen again in each resample, along with its direction if that is "auto", and
     scored on the subjects left out. With `nan_policy="omit"`, each marker drops its own missing
-    scores. One that so keeps under five of a class, and under half, would win by luck: its AUC
-    is NaN and it does not compete.
+    scores. One that so keeps under ten of a class, and under half, would win by luck: its AUC is
+    NaN and it does not compete.
+
+    Returns
+    -------
+    Selection
+        The winner, its honest AUC, and its rivals.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.select_best(y, X, rng=1).best
+    0
     """
     options = shared_options(locals())
     level, count = Confidence.read(confidence_level).level, resamples("n_resamples", n_resamples)
@@ -125,8 +154,8 @@ def select_best(
         luckiest, highest = np.fmax(luckiest, errors), np.fmax(highest, own_highest)
     auc, spread = np.hstack(aucs)
     if np.isnan(auc).all():
-        raise ValueError(
-            "`X` has no marker with enough scores in both classes; check its missing values"
+        raise InputError(
+            "X", "has no marker with enough scores in both classes", "check its missing values"
         )
     flipped = orient & (auc < 0.5)
     auc = np.where(flipped, 1 - auc, auc)

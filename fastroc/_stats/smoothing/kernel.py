@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fastroc._errors import InputError
 from fastroc._kernels.jit import Array
 
 from .model_free import CATEGORIES, Resampling, area_fields
@@ -25,9 +26,10 @@ def fit_kernel(sample: Sample, width: float | None, resampling: Resampling) -> t
     # Closing gaps that no kernel spans leaves the curve as it is, and outliers cost little.
     positions = np.r_[0, (np.minimum(np.diff(keys), 2 * _REACH * step) / step).cumsum()]
     if not positions[-1] < _MAX_GRID:
-        raise ValueError(
-            f"`bandwidth` is {width:g}, too narrow for the spread of `x`; pass a wider one, or "
-            "take logs of the scores"
+        raise InputError(
+            "bandwidth",
+            f"is {width:g}, too narrow for the spread of the scores",
+            "pass a wider one, or take logs of the scores",
         )
     kernel = np.diff(ndtr(np.arange(-_REACH - 0.5, _REACH + 1) / _STEPS))
     grid = spread_on_grid(positions, counts, int(positions[-1]) + 2)

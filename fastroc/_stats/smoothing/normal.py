@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from fastroc._errors import InputError
 from fastroc._kernels.jit import Array
 
 from .binormal import binormal_fields, gradient, youden_deviate
@@ -17,9 +18,10 @@ def fit_normal(sample: Sample, transform: str | None) -> tuple[str, Fields]:
     scores, counts = sample.scores("normal"), sample.counts()
     least = min(scores[0], scores[-1])
     if transform and (least < 0 or (least == 0 and transform != "sqrt")):
-        raise ValueError(
-            f"`x` holds {least:g}, which transform={transform!r} cannot take; shift the scores "
-            "above zero, or use model='semiparametric'"
+        raise InputError(
+            "x",
+            f"holds {least:g}, which a {transform} transform cannot take",
+            "shift the scores above zero, or set {model} to 'semiparametric'",
         )
     if np.count_nonzero(counts, axis=1).min() < 2:
         raise NoFit("degenerate: a class has a single score")

@@ -11,6 +11,7 @@ from fastroc._engine.designs import Design, design_of
 from fastroc._engine.designs.independent import describe
 from fastroc._engine.estimates import Estimates
 from fastroc._engine.sorted_block import SortedBlock
+from fastroc._errors import InputError
 from fastroc._input.options import Confidence
 from fastroc._input.statistic import Statistic
 from fastroc._kernels.jit import Array
@@ -127,9 +128,10 @@ class Sample:
             if max(abs(scores[0]), abs(scores[-1])) < 1e150:
                 return scores
             found = "scores that are infinite or too large to square"
-        raise ValueError(
-            f"`x` holds {found}, which model={model!r} cannot use; "
-            "use 'semiparametric' or 'hull', which need only ranks"
+        raise InputError(
+            "x",
+            f"holds {found}, which the {model} model cannot use",
+            "use 'semiparametric' or 'hull', which need only ranks",
         )
 
     def observed(self, point: int, strict: int, lenient: int) -> Fields:

@@ -5,7 +5,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from fastroc._docs import documented
 from fastroc._engine.blocks import sort_markers
+from fastroc._errors import InputError
 from fastroc._input.options import (
     Confidence,
     Data,
@@ -19,8 +21,8 @@ from fastroc._input.options import (
     resamples,
     shared_options,
 )
+from fastroc._input.reading import read_marker
 from fastroc._input.statistic import Range, Scale, read_area
-from fastroc._input.study import read_marker
 from fastroc._kernels.jit import Array
 from fastroc._stats.auc_ci import TOO_FEW
 from fastroc._stats.result import OK, Result, Table, describe, record
@@ -44,14 +46,36 @@ _CUTOFF = ["threshold", "threshold_low", "threshold_high", "sensitivity", "speci
 _PARTIAL = ["partial_auc", "partial_low", "partial_high"]
 
 
+@documented
 @record
 class Smooth(Result, Table):
     """A smooth curve, its area, and the cut-off at which its Youden index is greatest.
 
     Unless `status` is "ok", the estimates and `tpr` are NaN. The cut-off alone is NaN if the curve
-    never rises above the diagonal. Binormal curves are TPR = Φ(a + b Φ⁻¹(FPR)), and cross the
-    diagonal at `crossing_fpr` unless b is 1. `normality_holds` if `normality_pvalue` is at least
-    0.05, and is None where the data allow no test. `power` is that of a Box-Cox transform.
+    never rises above the diagonal.
+
+    Attributes
+    ----------
+    model, bandwidth
+        The model, and a kernel's bandwidth.
+    sensitivity, specificity : float
+        The smooth curve's rates at the threshold.
+    a, b, se_a, se_b : float
+        A binormal curve is TPR = Φ(a + b Φ⁻¹(FPR)).
+    loglik : float
+        The rank fit's log likelihood.
+    crossing_fpr : float
+        Where a binormal curve crosses the diagonal, unless b is 1.
+    normality_pvalue, normality_holds
+        A test of the model, and whether its p is at least 0.05. None if the data allow no test.
+    power : float
+        That of a Box-Cox transform.
+
+    Examples
+    --------
+    {study}
+    >>> fastroc.smooth(y, X[:, 0], "normal").normality_holds
+    True
     """
 
     model: str
@@ -83,6 +107,7 @@ class Smooth(Result, Table):
     confidence_level: float
 
 
+@documented
 def smooth(
     y: Data,
     x: Data,
@@ -110,9 +135,26 @@ def smooth(
 ) -> Smooth:
     """Fit a smooth ROC curve to one marker.
 
-    "semiparametric" takes some increasing function of the scores to be normal in both classes, and
-    "normal" takes the scores or their `transform` to be. "kernel" and "hull" assume no form, and
-    use `n_resamples` and `rng` for the limits of their cut-off.
+    Parameters
+    ----------
+    model : {"semiparametric", "normal", "kernel", "hull"}
+        The first takes some increasing function of the scores to be normal in both classes, and the
+        second the scores themselves. The others assume no form, and resample their cut-off.
+    transform : {"log", "sqrt", "box-cox"}, optional
+        What makes the scores normal, for "normal".
+    bandwidth : float, optional
+        The kernel's, by default Silverman's.
+
+    Returns
+    -------
+    Smooth
+        The curve, its area and its cut-off, with intervals.
+
+    Examples
+    --------
+    {study}
+    >>> round(fastroc.smooth(y, X[:, 0]).auc, 2)
+    0.83
     """
     options = shared_options(locals())
     _check_model(model, transform, bandwidth)
@@ -160,6 +202,9 @@ def _check_model(model: str, transform: object, bandwidth: object) -> None:
         ("bandwidth", bandwidth, "kernel"),
     ):
         if value is not None and model != owner:
-            raise ValueError(
-                f"`{name}` does not apply to model={model!r}; leave it out, or set model={owner!r}"
+            raise InputError(
+                name,
+                f"does not apply to the {model} model",
+                "leave it out, or set {model} to {owner!r}",
+                owner=owner,
             )

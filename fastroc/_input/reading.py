@@ -1,0 +1,159 @@
+"""The one way in: each argument is read once, and then all are checked together."""
+
+import contextlib
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fastroc._errors import InputError
+from fastroc._kernels.jit import Array
+
+from .annotated import resolve_annotations
+from .cohort import Cohort, count_subjects, read_weights
+from .columns import Column, check_aligned, is_a, read_column
+from .directions import read_signs
+from .markers import as_names, read_markers
+from .options import Data, Options, choice, flag, integer
+from .outcomes import find_cases, pool_classes
+from .scores import Markers
+from .study import Study, missing_values
+
+_WEIGHTS, _LABELS = ("frequency", "sample_weight"), ("cluster",)
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """What was passed, as arrays of one length. `name` and `y_name` are the arguments' own."""
+
+    outcomes: Column
+    markers: Markers
+    weights: dict[str, Array]
+    labels: dict[str, Column]
+    options: Options
+    workers: int | None
+    y_name: str
+    name: str
+
+    def study(self, outcomes: Column, excluded: Array | None, screening: bool) -> Study:
+        """The study of the usable rows, in which nobody is a case yet."""
+        options, names = self.options, self.markers.names
+        omit = choice("nan_policy", options.get("nan_policy", "raise"), ("raise", "omit")) == "omit"
+        direction, progress = options.get("direction", "higher"), options.get("progress")
+        orient = screening and isinstance(direction, str) and direction == "auto"
+        signs = read_signs("higher" if orient else direction, names)
+        cohort = self._cohort({self.y_name: outcomes} | self.labels, excluded, omit)
+        progress = None if progress is None else flag("progress", progress)
+        return Study(cohort, self.markers, self.name, signs, orient, omit, self.workers, progress)
+
+    def _cohort(self, labels: dict[str, Column], excluded: Array | None, omit: bool) -> Cohort:
+        size, frequency = self.markers.n_rows, self.weights.get("frequency")
+        dropped = [values == 0 for values in self.weights.values() if not values.all()]
+        cohort, missing = (
+            Cohort(
+                size, np.zeros(size, bool), None, None, frequency, self.weights.get("sample_weight")
+            ),
+            [],
+        )
+        for name, column in labels.items():
+            absent = column.absent()
+            if (
+                absent is not None
+                and (absent := absent if excluded is None else absent & ~excluded).any()
+            ):
+                if not omit:
+                    raise missing_values(name, int(absent.sum()), f"row {absent.argmax()}")
+                missing.append(absent)
+        if excluded is not None:
+            dropped.append(excluded)
+            cohort = replace(cohort, n_excluded=count_subjects(excluded, frequency))
+        if dropped or missing:
+            omitted = count_subjects(np.any(missing, axis=0), frequency) if missing else 0
+            cohort = cohort.subset(~np.any(dropped + missing, axis=0), n_omitted=omitted)
+        codes: dict[str, Any] = {
+            name: each.codes(cohort.rows) for name, each in self.labels.items()
+        }
+        return replace(cohort, **codes) if codes else cohort
+
+
+def read_arguments(y: Data, y_name: str, x: Data, name: str, options: Options) -> Arguments:
+    workers = options.get("workers")
+    workers = None if workers is None or workers == -1 else integer("workers", workers, 1, 4096)
+    given: dict[str, Any] = {y_name: y, name: x}
+    given |= {key: value for key in _WEIGHTS + _LABELS if (value := options.get(key)) is not None}
+    check_aligned(given | ({name: x.obs} if is_a(x, "anndata", "AnnData") else {}))
+    given, names = resolve_annotations(given, name, options.get("layer"))
+
+    outcomes, markers = (
+        read_column(given[y_name], y_name, workers),
+        read_markers(given[name], name, workers),
+    )
+    markers = markers if names is None else replace(markers, names=as_names(names))
+    weights = {key: read_weights(given[key], key) for key in _WEIGHTS if key in given}
+    labels = {key: read_column(given[key], key, workers) for key in _LABELS if key in given}
+
+    if not len(markers):
+        raise InputError(name, "has no columns", "pass at least one marker")
+    if markers.n_rows != (size := len(outcomes.values)):
+        hint = "; it may need transposing" if len(markers) == size else ""
+        finding = f"has {markers.n_rows:,} rows for {size:,} outcomes"
+        raise InputError(name, finding, "it needs a row for each of {y}{hint}", hint=hint)
+    for key, values in (weights | {key: each.values for key, each in labels.items()}).items():
+        if len(values) != size:
+            raise InputError(
+                key,
+                f"has {len(values):,} values",
+                "pass one for each of the {size:,} rows",
+                size=size,
+            )
+    return Arguments(outcomes, markers, weights, labels, options, workers, y_name, name)
+
+
+def read_study(
+    y: Data, x: Data, options: Options, name: str = "X", *, screening: bool = False
+) -> Study:
+    """Check outcomes, scores and options. Only when `screening` may the data set the direction."""
+    try:
+        arguments = read_arguments(y, "y", x, name, options)
+        classes = pool_classes(
+            arguments.outcomes, options.get("pos_label"), options.get("neg_label")
+        )
+        study = arguments.study(classes.outcomes, classes.excluded, screening)
+        is_case, pos_label = find_cases(classes.outcomes, study.cohort.rows, classes.pos_label)
+    except InputError as error:
+        if error.argument in ("y", name) and options.get("neg_label") is None:
+            _suggest_swap(y, x, name)
+        raise
+    cohort = replace(study.cohort, is_case=is_case, pos_label=pos_label)
+    if cohort.cluster is not None:
+        cohort.check()
+    return replace(study, cohort=cohort)
+
+
+def read_marker(y: Data, x: Data, options: Options) -> Study:
+    """A study of exactly one marker, dense and in memory, with no missing scores left to omit."""
+    study = read_study(y, x, options, "x")
+    if len(study.markers) != 1:
+        raise InputError(
+            "x", f"has {len(study.markers):,} columns", "pass one marker, or use `screen` for many"
+        )
+    if study.markers.load is not None or study.markers.entries is not None:
+        block = study.markers.read(0, 1).as_dense(study.markers.n_rows)
+        markers = Markers(study.markers.n_rows, study.markers.names, lambda start, stop: block)
+        study = replace(study, markers=markers)
+    return study.complete_rows()
+
+
+def _suggest_swap(y: Data, x: Data, name: str) -> None:
+    """Raise if the second argument looks like outcomes and the first does not."""
+    if not isinstance(x, list | tuple) and len(getattr(x, "shape", ())) != 1:
+        return
+    classes = [len(getattr(data, "shape", ())) + 1 for data in (y, x)]
+    for index, data in enumerate((y, x)):
+        with contextlib.suppress(InputError):
+            classes[index] = len(read_column(data, name).coded()[1])
+    if classes[0] > 2 == classes[1]:
+        finding = (
+            "holds more than two classes and the scores hold two, so the arguments may be swapped"
+        )
+        raise InputError("y", finding, "the outcomes come first, or else set {neg_label}") from None
