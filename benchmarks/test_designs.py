@@ -2,9 +2,10 @@ import time
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import fastroc
-from benchmarks.data import cohort
+from benchmarks.data import cells, cohort
 
 CALLS = {
     "partial area": lambda y, x: fastroc.bootstrap(y, x, fpr_range=(0, 0.1)),
@@ -67,3 +68,53 @@ def test_a_billion_subjects(race):
         return [call(y, x, frequency=frequency) for call in (fastroc.auc_ci, fastroc.bootstrap)]
 
     race.within(analyse, "a second", lambda: time.sleep(1), 1)
+
+
+@pytest.mark.parametrize("kind", ["uniform", "counts"])
+@pytest.mark.parametrize("extra", ["sample_weight", "cluster", "fpr_range", "cutoff"])
+def test_screen_groups_with(race, kind, extra):
+    (labels, X), rng = cells(kind), np.random.default_rng(1)
+    extras = {
+        "sample_weight": rng.lognormal(size=len(labels)),
+        "cluster": rng.integers(20, size=len(labels)),
+        "fpr_range": (0, 0.2),
+        "cutoff": "youden",
+    }
+    race.within(
+        lambda: fastroc.screen_groups(labels, X, **{extra: extras[extra]}),
+        "the plain call",
+        lambda: fastroc.screen_groups(labels, X),
+        3,
+    )
+
+
+@pytest.mark.parametrize("design", ["sample_weight", "cluster"])
+def test_very_sparse_screen_with(race, design):
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((10**5, 20_000), density=0.001, format="csc", rng=rng)
+    y, values = rng.random(10**5) < 0.3, rng.integers(1, 20_000, 10**5)
+    race.within(
+        lambda: fastroc.screen(y, X, **{design: values}),
+        "the plain call",
+        lambda: fastroc.screen(y, X),
+        3,
+    )
+
+
+def test_select_best_with_frequency(race):
+    (y, X), copies = cohort(500, 2000), np.random.default_rng(0).integers(1, 4, 500)
+    rows = y.repeat(copies), X.repeat(copies, axis=0)
+    race.within(
+        lambda: fastroc.select_best(y, X, frequency=copies),
+        "repeated rows",
+        lambda: fastroc.select_best(*rows),
+        1,
+    )
+
+
+def test_multiclass_auc(race):
+    y, X = cohort(10**5, 10)
+    labels = np.arange(len(y)) % 10
+    race.within(
+        lambda: fastroc.multiclass_auc(labels, X), "delong", lambda: fastroc.delong(y, X), 2
+    )

@@ -22,7 +22,9 @@ class Contrast:
 
     @classmethod
     def of_classes(cls, cohort: Cohort) -> "Contrast":
-        return cls((np.arange(len(cohort)) >= cohort.case_slots).astype(np.uint16), 1, False)
+        return cls(
+            np.repeat(np.arange(2, dtype=np.uint16), cohort.class_sums(None).astype(int)), 1, False
+        )
 
     @classmethod
     def of_groups(cls, groups: Array, tested: list[int], reference: int | None) -> "Contrast":

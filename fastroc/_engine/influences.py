@@ -66,7 +66,7 @@ def auc_influences(study: Study, design: "Design", threads: Threads) -> Influenc
         scales *= np.sqrt(cells.counts / np.where(cells.counts > 1, cells.counts - 1, np.nan))
 
     def measure(block: SortedBlock) -> tuple[Array, Array]:
-        own, pairs = values[block.markers], np.empty((len(block), 2))
+        own, (pairs, spreads) = values[block.markers], np.empty((2, len(block), 2))
         # The keys are spent by the time that their influences overwrite them.
         with block.threads.lending(KEYS, own):
             ranking = block.ranking
@@ -75,9 +75,9 @@ def auc_influences(study: Study, design: "Design", threads: Threads) -> Influenc
                 where = ranking.by_position(cells.of_slot, "cells", block.threads)
             walk = ranking.walk(block.cohort, block.threads)
             write_influences(
-                *walk, where, shared, cells.case_cells, cells.weights, scales, own, pairs
+                *walk, where, shared, cells.case_cells, cells.weights, scales, own, pairs, spreads
             )
-        return share_won(pairs[:, 1], pairs[:, 0]), design.row_spreads(block)
+        return share_won(pairs[:, 1], pairs[:, 0]), spreads.T
 
     auc, spreads = map(np.hstack, zip(*each_block(study, threads, measure), strict=True))
     return design.influences(auc, values, spreads)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastroc._errors import InputError, InputTypeError
-from fastroc._kernels.gather import gather
+from fastroc._kernels.gather import gather, number_clusters
 from fastroc._kernels.jit import Array
 
 from .columns import read_column
@@ -102,16 +102,10 @@ class Cohort:
     def clusters_by_kind(self) -> tuple[Array, Array]:
         """Each slot's cluster, numbered by kind (cases alone, both, controls alone), and bounds."""
         assert self.cluster is not None
-        cluster, size = self.cluster.take(self.order), self.cluster.max() + 1
-        has_case, has_control = np.zeros((2, size), bool)
-        has_case[cluster[: self.case_slots]] = has_control[cluster[self.case_slots :]] = True
-        kinds = [
-            np.flatnonzero(kind)
-            for kind in (has_case > has_control, has_case & has_control, has_case < has_control)
-        ]
-        bounds, number = np.cumsum([0, *map(len, kinds)]), np.zeros(size, np.uint32)
-        number[np.concatenate(kinds)] = np.arange(bounds[-1])
-        return number.take(cluster), bounds
+        numbers = np.zeros(self.cluster.max() + 1, np.uint32)
+        of_slot, bounds = np.empty(len(self), np.uint32), np.empty(4, np.intp)
+        number_clusters(self.cluster, self.is_case, self.case_slots, numbers, bounds, of_slot)
+        return of_slot, bounds
 
     def slots_from(self, whole: "Cohort") -> Array:
         """The slot here of each slot of a cohort with no cases that this one was drawn from."""

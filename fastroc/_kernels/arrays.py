@@ -37,3 +37,11 @@ def take(values: Array, indexes: Array, out: Array) -> None:
     for position in range(len(indexes)):
         prefetch(values, indexes[unsigned(min(position + AHEAD, len(indexes) - 1))])
         out[unsigned(position)] = values[indexes[unsigned(position)]]
+
+
+@jit
+def add_up_by(codes: Array, values: Array | None, out: Array) -> None:
+    """Like `numpy.bincount`, into `out`, which would first widen and check the codes."""
+    for index in range(len(codes)):
+        prefetch(out, codes[unsigned(min(index + AHEAD, len(codes) - 1))])
+        out[codes[unsigned(index)]] += 1.0 if values is None else values[unsigned(index)]

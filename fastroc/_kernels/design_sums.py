@@ -7,6 +7,7 @@ ahead of the average case, and of the average control.
 """
 
 from .jit import Array, jit, jit_inline, unsigned
+from .lanes import AHEAD, prefetch
 from .ranking import OPENS_TIE
 
 Ranked = tuple[Array, Array, Array]
@@ -23,6 +24,15 @@ def tie_end(marks: Array, position: int, stop: int) -> int:
     while position < stop and not marks[unsigned(position)] & OPENS_TIE:
         position += 1
     return position
+
+
+@jit_inline
+def _fetch_ahead(slots: Array, position: int, codes: Array, weights: Array | None) -> int:
+    slot: int = slots[unsigned(min(position + AHEAD, len(slots) - 1))]
+    prefetch(codes, slot)
+    if weights is not None:
+        prefetch(weights, slot)
+    return slot
 
 
 @jit
@@ -99,6 +109,7 @@ def weighted_squares(
             else:
                 first, position = position, tie_end(marks, position, stop)
                 for member in range(first, position):
+                    _fetch_ahead(slots, member, codes, weights)
                     slot = slots[unsigned(member)]
                     code = codes[slot]
                     in_pool = (code == n_tested) | (pooled & (code < n_tested))
@@ -114,6 +125,16 @@ def weighted_squares(
         tie[0] = tie[1] = 0.0
         for group in range(n_tested):
             _pass_group(group, here[group], pool, tie, pooled, own_means, state)
+
+
+@jit_inline
+def _pass_half(
+    slot: int, codes: Array, weights: Array | None, n_tested: int, pooled: bool, ahead: Array
+) -> float:
+    """Count half of a subject as ahead, and return what that adds to the pool of controls."""
+    code, half = codes[slot], weight_of(weights, slot) / 2
+    ahead[code] += half
+    return float(half * ((code == n_tested) | (pooled & (code < n_tested))))
 
 
 @jit
@@ -158,25 +179,27 @@ def place_units(
             for code in range(n_tested):
                 ahead[code] += unlisted[code]
         first, position = position, tie_end(marks, position, stop)
-        for half in range(2):
-            for member in range(first, position):
-                slot = slots[unsigned(member)]
-                code, weight = codes[slot], weight_of(weights, slot) / 2
-                ahead[code] += weight
-                pool += weight * ((code == n_tested) | (pooled & (code < n_tested)))
-            for member in range(first, first if half else position):
-                slot = slots[unsigned(member)]
-                code, unit, weight = codes[slot], units[slot], weight_of(weights, slot)
-                touched[1, count] = unit
-                count += 1 - touched[0, unit]
-                touched[0, unit] = 1
-                if code == n_tested or (pooled and code < n_tested):
-                    as_control = sums[unit, 1]
-                    for group in range(n_tested):
-                        as_control[unsigned(group)] += weight * ahead[unsigned(group)]
-                if code < n_tested:
-                    sums[unit, 0, code] += weight * (pool - pooled * ahead[code])
-                    sums[unit, 1, code] -= weight * pooled * ahead[code]
+        for member in range(first, position):
+            prefetch(units, _fetch_ahead(slots, member, codes, weights))
+            soon = units[slots[unsigned(min(member + AHEAD // 2, stop - 1))]]
+            prefetch(sums, soon)
+            prefetch(touched[0], soon)
+            pool += _pass_half(slots[unsigned(member)], codes, weights, n_tested, pooled, ahead)
+        for member in range(first, position):
+            slot = slots[unsigned(member)]
+            code, unit, weight = codes[slot], units[slot], weight_of(weights, slot)
+            touched[1, count] = unit
+            count += 1 - touched[0, unit]
+            touched[0, unit] = 1
+            # Multiplying by conditions avoids branches that no processor could predict.
+            as_control = weight * ((code == n_tested) | (pooled & (code < n_tested)))
+            for group in range(n_tested):
+                sums[unit, 1, unsigned(group)] += as_control * ahead[unsigned(group)]
+            own, as_case = unsigned(min(code, n_tested - 1)), weight * (code < n_tested)
+            sums[unit, 0, own] += as_case * (pool - pooled * ahead[own])
+            sums[unit, 1, own] -= as_case * pooled * ahead[own]
+        for member in range(first, position):
+            pool += _pass_half(slots[unsigned(member)], codes, weights, n_tested, pooled, ahead)
     return count
 
 

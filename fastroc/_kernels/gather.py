@@ -70,3 +70,26 @@ def gather_sparse(
                 next_case += case
                 next_control += 1 - case
         offsets[marker + 1] = next_control
+
+
+@jit
+def number_clusters(
+    cluster: Array, is_case: Array, n_cases: int, numbers: Array, bounds: Array, of_slot: Array
+) -> None:
+    """Number the clusters by kind: cases alone, both, controls alone. `numbers` starts as zeros."""
+    for row in range(len(cluster)):
+        numbers[unsigned(cluster[row])] |= 2 - is_case[row]
+    n_alone = n_mixed = 0
+    for kind in numbers:
+        n_alone, n_mixed = n_alone + (kind == 1), n_mixed + (kind == 3)
+    bounds[0], bounds[1], bounds[2], bounds[3] = 0, 0, n_alone, n_alone + n_mixed
+    for index, kind in enumerate(numbers):
+        place = (0, 1, 3, 2)[kind]
+        numbers[index] = bounds[place]
+        bounds[place] += kind > 0
+    next_case, next_control = 0, n_cases
+    for row in range(len(cluster)):
+        case = int(is_case[row])
+        slot = next_control + case * (next_case - next_control)
+        of_slot[unsigned(slot)] = numbers[unsigned(cluster[row])]
+        next_case, next_control = next_case + case, next_control + 1 - case

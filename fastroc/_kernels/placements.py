@@ -19,14 +19,15 @@ def _add_placements(
     cells: Array,
     shared: bool,
     out: Array,
-) -> tuple[float, float]:
+) -> tuple[tuple[float, float], tuple[float, float]]:
     """Add each listed subject's weighted placement to its cell of `out`.
 
-    They are taken relative to those of a sparse marker's zeros, which are returned by class.
-    Subjects may have one of the `cells` in common only if `shared`, which is slower.
+    They are taken relative to those of a sparse marker's zeros, which are returned by class,
+    with the weighted sums of squares. Subjects may share `cells` only if `shared`, which is slower.
     """
     position, zeros, stop, end = bounds
     case_origin = control_origin = zero_cases = zero_controls = 0.0
+    case_squares = control_squares = 0.0
     if zeros >= 0:
         zero_cases, zero_controls = zero_group(marks, weights, position, end, totals)
         case_origin, control_origin = zero_controls / 2, zero_cases / 2
@@ -47,6 +48,8 @@ def _add_placements(
             tied_controls += as_control
             finish += 1
         of_case, of_control = controls + tied_controls / 2, cases + tied_cases / 2
+        case_squares += tied_cases * of_case * of_case
+        control_squares += tied_controls * of_control * of_control
         while position < finish:
             prefetch(out, cells[unsigned(min(position + AHEAD, stop - 1))])
             as_case, as_control = weigh(marks, weights, position)
@@ -55,7 +58,7 @@ def _add_placements(
             position += 1
         cases += tied_cases
         controls += tied_controls
-    return case_origin, control_origin
+    return (case_origin, control_origin), (case_squares, control_squares)
 
 
 @jit
@@ -71,18 +74,22 @@ def write_influences(
     scales: Array,
     values: Array,
     pairs: Array,
+    spreads: Array,
 ) -> None:
     """Fill markers × cells `values` with placements less their class's mean, times its scale.
 
-    The cells of cases come first. `pairs` gets each class's summed placements.
+    The cells of cases come first. `pairs` gets each class's summed placements, and `spreads`
+    the variance of its subjects' placements.
     """
     for marker in range(len(bounds)):
         out = values[marker]
         out[:] = 0.0
-        origins = _add_placements(marks, weights, bounds[marker], totals, cells, shared, out)
+        walk = marks, weights, bounds[marker], totals
+        origins, squares = _add_placements(*walk, cells, shared, out)
         for side, (start, stop) in enumerate(((0, case_cells), (case_cells, len(out)))):
             placed, size, scale = sum_of(out[start:stop]), totals[0, side], scales[side]
             pairs[marker, side], mean = max(placed + size * origins[side], 0.0), placed / size
+            spreads[marker, side] = (squares[side] / size - mean * mean) / totals[0, 1 - side] ** 2
             for cell in range(start, stop):
                 weight = 1.0 if cell_weights is None else cell_weights[unsigned(cell)]
                 out[unsigned(cell)] = (out[unsigned(cell)] - mean * weight) * scale

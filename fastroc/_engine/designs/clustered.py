@@ -12,8 +12,8 @@ from fastroc._engine.samplers import Sampler
 from fastroc._kernels import design_sums
 from fastroc._kernels.jit import Array
 
-from .cluster_tables import ClusterTables, cluster_df, correction
-from .independent import ROUNDING, Design, by_curve, describe
+from .cluster_tables import ClusterTables, of_means
+from .independent import ROUNDING, Design, by_curve, describe, sum_by
 
 # Clusters times groups whose tables are made at once, for markers with missing scores.
 _CELLS_AT_ONCE = 2**17
@@ -89,25 +89,23 @@ class Clustered(Design):
         n_cases, shift = int(bounds[2]), int(bounds[2] - bounds[1])
         of_slot, size = cluster.copy(), int(bounds[3]) + shift
         of_slot[cohort.case_slots :] += shift
-        return Cells(size, n_cases, of_slot, np.bincount(of_slot, cohort.weights, size) * 1.0, None)
-
-    def row_spreads(self, block: CurveBlock) -> Array:
-        return describe(block.summaries)[3]
+        return Cells(size, n_cases, of_slot, sum_by(of_slot, cohort.weights, size), None)
 
     def influences(self, auc: Array, values: Array, spreads: Array) -> Influences:
         bounds, cells = self._clusters[1], self.cells
         weights, (_, first, n_cases, size) = cells.weights, bounds
         assert weights is not None
-        shares, corrected = np.zeros((2, size)), np.zeros((len(auc), size))
-        for side, own in enumerate((slice(0, n_cases), slice(n_cases, None))):
-            clusters = slice(first, size) if side else own
-            shares[side, clusters] = weights[own] / weights[own].sum()
-            corrected[:, clusters] += values[:, own] * correction(shares[side, clusters])
+        by_class, corrected = np.zeros((2, size)), np.zeros((len(auc), size))
+        by_class[0, :n_cases], by_class[1, first:] = weights[:n_cases], weights[n_cases:]
+        corrections, units, whole_df = of_means(*by_class)
+        np.multiply(values[:, :n_cases], corrections[0, :n_cases], out=corrected[:, :n_cases])
+        corrected[:, first:] += values[:, n_cases:] * corrections[1, first:]
         parts: tuple[slice, ...]
-        parts, df = (slice(0, size),), cluster_df(shares[..., None])
+        parts, df = (slice(0, size),), np.array([whole_df])
         if first == n_cases:
-            parts, df = (slice(0, first), slice(first, size)), cluster_df(shares.T[None])
-        rows, units = self.class_sums(1) ** 2 / self.class_sums(2), 1 / (shares**2).sum(axis=1)
+            parts = slice(0, first), slice(first, size)
+            df = np.array([of_means(weights[each])[2] for each in parts])
+        rows = self.class_sums(1) ** 2 / self.class_sums(2)
         variance = np.einsum("ij,ij->i", corrected, corrected)
         sizes = _effective(
             rows, units[:, None], variance * (variance > ROUNDING), sum(spreads / (rows - 1))
@@ -138,7 +136,7 @@ class Clustered(Design):
     @lazy
     def _tables(self) -> ClusterTables:
         size = self._n_clusters * self.contrast.n_codes
-        return self._tables_of(np.bincount(self._cell_of_slot, self.cohort.weights, size) * 1.0)
+        return self._tables_of(sum_by(self._cell_of_slot, self.cohort.weights, size))
 
     def _tables_of(self, weights: Array) -> ClusterTables:
         by_code = weights.reshape(-1, self._n_clusters, self.contrast.n_codes)
@@ -170,4 +168,8 @@ def _obuchowski(cases: Array, controls: Array, n_mixed: int) -> Array:
         np.split(controls, [n_mixed], 1),
     )
     terms = (c1, alone), (c0, others), (c, a + b), (c1 - c, a), (c0 - c, b)
-    return np.hstack([factor**0.5 * values for factor, values in terms if factor > 0])
+    kept = [(factor, values) for factor, values in terms if factor > 0]
+    rows, start = np.hstack([values for _, values in kept]), 0
+    for factor, values in kept:
+        rows[:, start : (start := start + values.shape[1])] *= factor**0.5
+    return rows

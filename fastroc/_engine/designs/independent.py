@@ -1,7 +1,5 @@
 """The simplest design, from which the others derive."""
 
-from typing import Any
-
 import numpy as np
 
 from fastroc._engine.contrast import Contrast
@@ -11,6 +9,7 @@ from fastroc._engine.influences import Cells, Influences
 from fastroc._engine.ranking import Ranking
 from fastroc._engine.samplers import Sampler
 from fastroc._input.cohort import Cohort
+from fastroc._kernels.arrays import add_up_by
 from fastroc._kernels.jit import Array
 from fastroc._kernels.moments import describe_curves
 
@@ -49,12 +48,8 @@ class Design:
         cohort = self.cohort
         return Cells(len(cohort), cohort.case_slots, None, cohort.weights, cohort.counts)
 
-    def row_spreads(self, block: CurveBlock) -> Array:
-        """The variance of each class's placements, if `influences` needs that."""
-        return np.empty((2, 0))
-
     def influences(self, auc: Array, values: Array, spreads: Array) -> Influences:
-        """From markers × `cells` deviations, which this may overwrite."""
+        """From markers × `cells` deviations, which this may overwrite, and rows' `spreads`."""
         cohort = self.cohort
         if cohort.copies is not None:
             values /= np.sqrt(cohort.copies)
@@ -76,8 +71,10 @@ class Design:
         codes, size = self.contrast.codes, self.contrast.n_codes
         if ranking is not None and ranking.has_missing():
             return ranking.sum_present(codes, size, self._powers(power))
-        if power not in self._sums:
-            self._sums[power] = np.bincount(codes, self._powers(power), size)[None] * 1.0
+        if power not in self._sums and self._contrast is None:
+            self._sums[power] = np.append(self.cohort.class_sums(self._powers(power)), 0)[None]
+        elif power not in self._sums:
+            self._sums[power] = sum_by(codes, self._powers(power), size)[None]
         return self._sums[power]
 
     def class_sums(self, power: int, block: CurveBlock | None = None) -> Array:
@@ -91,13 +88,17 @@ class Design:
         cohort = self.cohort
         if cohort.sample_weight is None or not power:
             return cohort.copies
-        return (
-            cohort.weights if power == 1 else cohort.weights * self._sample_weights ** (power - 1)
-        )
+        if power == 1:
+            return cohort.weights
+        return self._squares if power == 2 else self._per_copy(self._squares * self._squares)
 
     @lazy
-    def _sample_weights(self) -> Any:
-        return self.cohort.by_slot(self.cohort.sample_weight)
+    def _squares(self) -> Array:
+        return self._per_copy(np.square(self.cohort.weights))  # type: ignore[arg-type]
+
+    def _per_copy(self, squares: Array) -> Array:
+        """The squares of rows' totals, as the sums of their subjects' squares."""
+        return squares if self.cohort.copies is None else squares / self.cohort.copies
 
     @staticmethod
     def _sizes_and_df(sums: list[Array]) -> tuple[Array, Array]:
@@ -113,6 +114,13 @@ class Design:
                 summaries["wins"] / summaries["controls"],
             )
         return np.stack([each.reshape(-1, self.contrast.n_tested) for each in means], axis=1)
+
+
+def sum_by(codes: Array, values: Array | None, size: int) -> Array:
+    """The sum of the values, or the count, for each code."""
+    out = np.zeros(size)
+    add_up_by(codes, values, out)
+    return out
 
 
 def describe(summaries: Array) -> tuple[Array, ...]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastroc._engine.designs.cluster_tables import cluster_df, correction
+from fastroc._engine.designs.cluster_tables import of_means
 from fastroc._engine.estimates import shortfall
 from fastroc._input.cohort import Cohort
 from fastroc._input.options import Confidence
@@ -93,12 +93,13 @@ class Cells:
         if self._clusters is None or not total:
             return Proportion(share, size)
         shares = self._clusters @ both / total
-        units, influences = 1 / (shares @ shares), self._clusters @ gradient * correction(shares)
+        (corrections, _), (units, _), df = of_means(shares)
+        influences = self._clusters @ gradient * corrections
         if not is_inside or not (variance := influences @ influences) >= 0:
             return Proportion(share, min(size, units))
         # The corrected variance of n independent subjects is p (1 - p) / (n - 1).
         size = min(max(share * (1 - share) / variance + 1, units), size)
-        extra_df = shortfall(cluster_df(shares[None, :, None])[0], size - 1)
+        extra_df = shortfall(df, size - 1)
         return Proportion(share, size, influences, float(extra_df))
 
 
