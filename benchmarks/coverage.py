@@ -253,8 +253,7 @@ def interval_cells(settings, coverage, width):
         share(coverage < least, ~np.isnan(coverage)),
         f"{np.nanmedian(width):.2f}" if has_width.any() else "",
         share(width > widest, has_width),
-        f"{settings[np.nanargmin(coverage)]}; "
-        f"{has_width.any() and settings[np.nanargmax(width / widest)]}",
+        settings[np.nanargmin(coverage)],
     )
 
 
@@ -275,7 +274,7 @@ TABLES = [
         INTERVALS,
         interval_rates,
         interval_cells,
-        "Interval | Coverage | Worst | Under target | Width | Over target | Worst settings",
+        "Interval | Coverage | Worst | Under target | Width | Over target | Worst setting",
     ),
     (TESTS, test_rates, test_cells, "Test | Size | Worst | Over target | Power | Worst setting"),
 ]
