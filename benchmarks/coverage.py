@@ -3,16 +3,25 @@
 Run as `python -m benchmarks.coverage [most samples for a setting] [pattern to select rows]`.
 """
 
+import copy
 import itertools
 import re
 import sys
+import types
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
 import fastroc
 from benchmarks.populations import SHAPES, population
-from benchmarks.settings import CLUSTERED, INDEPENDENT, WEIGHTED
+from benchmarks.settings import (
+    CLUSTERED,
+    CONFOUNDED,
+    INDEPENDENT,
+    STRATIFIED,
+    STRATIFIED_CLUSTERS,
+    WEIGHTED,
+)
 
 FPR, TPR = {"fpr_range": (0, 0.2)}, {"tpr_range": (0.9, 1)}
 POINT = {"statistic": "sensitivity", "at": 0.9}
@@ -61,11 +70,20 @@ def pointwise(s, rng):
     )
 
 
+def as_cohort(s, rng):
+    """The sample's prevalence is an estimate only if the classes' sizes are left to chance."""
+    cohort = copy.copy(s)
+    vars(cohort)["y"] = y = rng.random(len(s.y)) < s.y.mean()
+    return cohort if 1 < y.sum() < len(y) - 1 else as_cohort(s, rng)
+
+
 def measure(name, **options):
     def trial(s, rng):
         se, share = s.truth.tpr(0.2), options.get("prevalence", s.y.mean())
         ppv = share * se / (share * se + (1 - share) * 0.2)
         truth = {"sensitivity": se, "ppv": ppv, "youden": se - 0.2}[name]
+        if name == "ppv" and not options:
+            s = as_cohort(s, rng)
         table = call(fastroc.evaluate, s, rng, threshold=s.truth.threshold(0.2), **options)
         return limits(getattr(table, name), truth)
 
@@ -104,8 +122,38 @@ def with_designs(name, trial, settings=INDEPENDENT, keep=lambda setting: True):
     return {name + each: (trial, list(filter(keep, own))) for each, own in designs.items()}
 
 
+def adjusted(name, trial, keep=lambda setting: True):
+    designs = {
+        "strata": STRATIFIED,
+        "strata and clusters": STRATIFIED_CLUSTERS,
+        "covariates": CONFOUNDED,
+    }
+    return {f"{name}, {each}": (trial, list(filter(keep, own))) for each, own in designs.items()}
+
+
+def at_thresholds(s, rng, name, other, **options):
+    """The rival's threshold has the same specificity of 0.8."""
+    cuts = [each.threshold(0.2) for each in (s.truth, other)]
+    return call(fastroc.compare, s, rng, s.truth, other, statistic=name, threshold=cuts, **options)
+
+
+def paired_at_thresholds(name):
+    def trial(s, rng):
+        rates = np.array([s.truth.tpr(0.2), s.rival.tpr(0.2)])
+        if name == "ppv":
+            rates = rates / (rates + 0.2 * (1 / s.y.mean() - 1))
+            s = as_cohort(s, rng)
+        return limits(at_thresholds(s, rng, name, s.rival).pairs, rates[0] - rates[1], "difference")
+
+    return trial
+
+
 def is_binormal(setting):
     return setting.shape in SHAPES[:3]
+
+
+def is_cohort(setting):
+    return is_binormal(setting) and getattr(setting, "is_mixed", True)
 
 
 def has_cutoff(setting):
@@ -134,7 +182,7 @@ INTERVALS = {
     "Pointwise band": (pointwise, INDEPENDENT),
     **with_designs("Simultaneous band", simultaneous),
     **with_designs("`evaluate`, sensitivity", measure("sensitivity"), keep=is_binormal),
-    **with_designs("`evaluate`, PPV", measure("ppv"), keep=is_binormal),
+    **with_designs("`evaluate`, PPV", measure("ppv"), keep=is_cohort),
     "`evaluate`, PPV at a prevalence": (measure("ppv", prevalence=0.1), BINORMAL),
     "`evaluate`, Youden's index": (measure("youden"), BINORMAL),
     **with_designs("`cutoff`, threshold", threshold(fastroc.cutoff, youden), keep=has_cutoff),
@@ -147,6 +195,16 @@ INTERVALS = {
         lambda s, rng: limits(apart(s, rng, s.rival).pairs, s.auc - s.rival.area(), "difference"),
         INDEPENDENT,
     ),
+    **with_designs(
+        "Paired sensitivities at thresholds", paired_at_thresholds("sensitivity"), keep=is_binormal
+    ),
+    **with_designs("Paired PPVs at thresholds", paired_at_thresholds("ppv"), keep=is_cohort),
+    **adjusted("AUC", one(fastroc.auc_ci, area)),
+    **adjusted("Bootstrap AUC", one(fastroc.bootstrap, area)),
+    **adjusted("Partial area, FPR 0 to 0.2", one(fastroc.bootstrap, partial, **FPR)),
+    **adjusted("Sensitivity at specificity 0.9", one(fastroc.bootstrap, point, **POINT)),
+    **adjusted("Simultaneous band", simultaneous),
+    **adjusted("Paired AUCs", paired(area)),
 }
 
 
@@ -172,6 +230,17 @@ def non_inferior(s, rng, is_null):
     return call(fastroc.compare, s, rng, *pair, margin=0.1, alternative="greater")
 
 
+def differ_at(name):
+    return lambda s, rng, is_null: at_thresholds(s, rng, name, s.truth if is_null else s.rival)
+
+
+def heterogeneous(s, rng, is_null):
+    design = s.design(rng)
+    x = s.draw(rng, s.truth, s.truth if is_null else population(s.shape, s.auc - 0.2))
+    result = fastroc.auc_ci(s.y, np.where(design["strata"] % 2, *x.T), **design)
+    return types.SimpleNamespace(pvalue=result.heterogeneity_pvalue)
+
+
 def differ_apart(**options):
     return lambda s, rng, is_null: apart(s, rng, s.truth if is_null else s.rival, **options)
 
@@ -194,6 +263,13 @@ TESTS = {
     "Paired sensitivities": (differ(**POINT), INDEPENDENT),
     "Independent AUCs": (differ_apart(), INDEPENDENT),
     "Independent partial areas": (differ_apart(**FPR), INDEPENDENT),
+    **with_designs(
+        "Paired sensitivities at thresholds", differ_at("sensitivity"), keep=is_binormal
+    ),
+    **with_designs("Paired PPVs at thresholds", differ_at("ppv"), keep=is_binormal),
+    **adjusted("No discrimination", discriminates, keep=lambda s: s.auc == 0.75),
+    **adjusted("Paired AUCs", differ()),
+    "Heterogeneity of strata": (heterogeneous, [each for each in STRATIFIED if each.m > 1]),
     "Venkatraman, paired": (differ(**PERMUTED), UNTIED),
     "Venkatraman, independent": (differ_apart(**PERMUTED), UNTIED),
 }

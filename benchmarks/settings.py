@@ -124,6 +124,68 @@ class Clustered(Independent):
         return self.correlation**0.5 * effect + (1 - self.correlation) ** 0.5 * super().latent(rng)
 
 
+@dataclass(frozen=True)
+class Stratified(Independent):
+    """`count` strata of `m` cases and `n` controls, or if `is_lopsided` every other the reverse."""
+
+    count: int
+    is_lopsided: bool = False
+
+    def __str__(self):
+        return f"{super().__str__()} in each of {self.count} strata"
+
+    @cached_property
+    def y(self):
+        own = outcomes(self.m, self.n)
+        return np.concatenate(
+            [own ^ (self.is_lopsided and at % 2 == 1) for at in range(self.count)]
+        )
+
+    @property
+    def is_large(self):
+        return min(self.m, self.n) * self.count >= 50 and self.auc <= 0.9
+
+    @property
+    def widest(self):
+        return Independent(self.shape, self.auc, self.y.sum(), (~self.y).sum()).widest
+
+    def design(self, rng):
+        return {"strata": np.arange(len(self.y)) // (self.m + self.n)}
+
+    def draw(self, rng, *populations):
+        return super().draw(rng, *populations) + self.design(rng)["strata"][:, None]
+
+
+@dataclass(frozen=True)
+class StratifiedClusters(Stratified):
+    """Each subject gives three rows, with a correlation of 0.5."""
+
+    @cached_property
+    def y(self):
+        return np.tile(outcomes(self.m, self.n), self.count).repeat(3)
+
+    widest = None
+
+    def design(self, rng):
+        subject = np.arange(len(self.y)) // 3
+        return {"strata": subject // (self.m + self.n), "cluster": subject}
+
+    def latent(self, rng):
+        return (rng.standard_normal(len(self.y) // 3).repeat(3) + super().latent(rng)) / 2**0.5
+
+
+class Confounded(Independent):
+    """Three covariates add to the scores, and cases are a standard deviation higher on one."""
+
+    def draw(self, rng, *populations):
+        covariates = rng.standard_normal((len(self.y), 3)) + np.outer(self.y, [1, 0, 0])
+        vars(self)["covariates"] = covariates
+        return super().draw(rng, *populations) + covariates.sum(axis=1, keepdims=True)
+
+    def design(self, rng):
+        return {"covariates": self.covariates}
+
+
 def _independent(kind, shapes, aucs, sizes):
     return [kind(shape, auc, *size) for shape, auc, size in itertools.product(shapes, aucs, sizes)]
 
@@ -140,3 +202,15 @@ CLUSTERED = [
         *itertools.product((20, 100), [3], _BOTH, [False], [0.5]),
     ]
 ]
+_STRATA = (
+    (1, 1, 15),
+    (1, 1, 40),
+    (1, 4, 100),
+    (2, 3, 30),
+    (3, 20, 8, True),
+    (10, 20, 5),
+    (50, 50, 4),
+)
+STRATIFIED = _independent(Stratified, SHAPES[:2] + SHAPES[4:5], _AUCS, _STRATA)
+STRATIFIED_CLUSTERS = _independent(StratifiedClusters, SHAPES[:1], _AUCS, _STRATA[1:6])
+CONFOUNDED = _independent(Confounded, SHAPES[:4], _AUCS, _SIZES[1:])

@@ -71,12 +71,13 @@ def test_a_billion_subjects(race):
 
 
 @pytest.mark.parametrize("kind", ["uniform", "counts"])
-@pytest.mark.parametrize("extra", ["sample_weight", "cluster", "fpr_range", "cutoff"])
+@pytest.mark.parametrize("extra", ["sample_weight", "cluster", "strata", "fpr_range", "cutoff"])
 def test_screen_groups_with(race, kind, extra):
     (labels, X), rng = cells(kind), np.random.default_rng(1)
     extras = {
         "sample_weight": rng.lognormal(size=len(labels)),
         "cluster": rng.integers(20, size=len(labels)),
+        "strata": rng.integers(10, size=len(labels)),
         "fpr_range": (0, 0.2),
         "cutoff": "youden",
     }
@@ -117,4 +118,26 @@ def test_multiclass_auc(race):
     labels = np.arange(len(y)) % 10
     race.within(
         lambda: fastroc.multiclass_auc(labels, X), "delong", lambda: fastroc.delong(y, X), 2
+    )
+
+
+@pytest.mark.parametrize(("design", "most"), [("strata", 1.5), ("by", 2), ("covariates", 4)])
+def test_screen_with(race, design, most):
+    (y, X), rng = cohort(1000, 20_000), np.random.default_rng(0)
+    values = rng.normal(size=(1000, 3)) if design == "covariates" else rng.integers(10, size=1000)
+    ours = {design: values}
+    race.within(
+        lambda: fastroc.screen(y, X, **ours), "the plain call", lambda: fastroc.screen(y, X), most
+    )
+
+
+@pytest.mark.parametrize("size", [2, 5])
+def test_screen_with_matched_sets_of(race, size):
+    X, rows = cohort(size * 10**5, 40)[1], np.arange(size * 10**5)
+    y, sets = rows % size == 0, rows // size
+    race.within(
+        lambda: fastroc.screen(y, X, strata=sets),
+        "the plain call",
+        lambda: fastroc.screen(y, X),
+        1.5,
     )

@@ -19,10 +19,13 @@ from ._stats.cutoffs.rule import CutoffOptions
 from ._stats.multiclass_auc import multiclass_auc
 from ._stats.planning.plans import StudyPlan, detectable_auc, power, sample_size
 from ._stats.roc import Measures, Roc, roc
-from ._stats.screening.screen import Screen, screen
-from ._stats.screening.screen_groups import GroupScreen, screen_groups
+from ._stats.screening.group_screen import GroupScreen
+from ._stats.screening.screen import screen
+from ._stats.screening.screen_groups import screen_groups
+from ._stats.screening.screen_table import Screen
 from ._stats.screening.select_best import Selection, select_best
 from ._stats.smoothing.smooth import Smooth, smooth
+from ._stats.strata import Strata, StratumPoints
 
 __all__ = [
     "AucInterval",
@@ -44,6 +47,8 @@ __all__ = [
     "Screen",
     "Selection",
     "Smooth",
+    "Strata",
+    "StratumPoints",
     "StudyPlan",
     "auc",
     "auc_ci",

@@ -80,6 +80,12 @@ sample_weight : array-like, optional
     Each row's sampling weight. Its scale does not matter.
 cluster : array-like, optional
     The subject or site that rows share. It changes variances, and never an estimate.
+strata : array-like, optional
+    Batches, sites, matched sets or folds. Cases are compared only with their stratum's controls.
+strata_weights : {"van-elteren", "cases", "pairs", "equal"}, optional
+    A stratum of m cases and n controls weighs mn / (m + n + 1), the default; m; mn; or 1.
+covariates : array-like or data frame, optional
+    What to adjust for. Scores give way to their residuals from a linear fit among the controls.
 layer : str, optional
     The layer of an AnnData object to read. With AnnData, any column may be a name in `obs`.
 workers : int, optional
@@ -111,7 +117,11 @@ pos_label, direction
 n_cases, n_controls : int or ndarray
     The subjects that were used.
 n_omitted, n_excluded : int
-    The subjects left out for missing values, and for being of other classes.
+    The subjects left out for missing values, and for being of other classes or in strata of one.
+n_strata, n_strata_omitted : int
+    With strata: those that were used, and those that lack a class.
+unadjusted_auc : float or ndarray
+    With strata or covariates: everybody's AUC without them.
 marker : ndarray
     The markers' names or positions.
 estimate : float or ndarray

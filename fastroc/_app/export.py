@@ -19,6 +19,7 @@ Format: TypeAlias = Literal["csv", "tsv", "json", "parquet"]
 # A spreadsheet runs text that starts so. Plain numbers, such as the label -1, are harmless.
 _FORMULA = r"^(\s*[-=+@]|[\t\r])"
 _NUMBER = r"^[-+]?\d+(\.\d+)?$"
+_LATER_COLUMNS = "n_excluded", "n_strata", "n_strata_omitted"
 _ONE_ROW = fastroc.AucInterval, fastroc.Bootstrap, fastroc.Evaluation
 
 
@@ -66,12 +67,14 @@ def as_frame(result: Any) -> pl.DataFrame:
 def _one_row(fields: dict[str, Any]) -> dict[str, Any]:
     row: dict[str, Any] = {}
     for name, value in fields.items():
+        if name in ("replicates", "strata"):
+            continue
         if isinstance(value, dict):
             row |= {name if k == "estimate" else f"{name}_{k}": v for k, v in value.items()}
-        elif name != "replicates":
+        else:
             row[name] = " ".join(map(str, value)) if isinstance(value, list | tuple) else value
     # Programs read these rows by position too, so columns keep the places they were released in.
-    return dict(sorted(row.items(), key=lambda item: item[0] == "n_excluded"))
+    return dict(sorted(row.items(), key=lambda item: item[0] in _LATER_COLUMNS))
 
 
 def _as_text(name: str) -> pl.Expr:

@@ -20,7 +20,7 @@ from .threads import Threads
 Result = TypeVar("Result")
 
 # Scores in a block.
-_BLOCK_SIZE = 2**17
+BLOCK_SIZE = 2**17
 MAX_WIDTH = 4096
 # Working memory for each score of a block that is ranked and has its curves traced.
 _BYTES_PER_SCORE = 64
@@ -67,6 +67,12 @@ def each_block(
     """The task's result for each block, in order."""
     if study.markers.load is not None:
         return _each_slab(study, study.markers.load, threads, task, limits)
+    cohort = study.cohort
+    if cohort.is_adjusted:
+        # However sparse a marker is, its strata or its rows' influences are all written out.
+        each = 2 * cohort.n_strata if cohort.is_exchangeable else len(cohort)
+        most = max(2 * BLOCK_SIZE // each, min(8, 8 * BLOCK_SIZE // each))
+        limits &= Limits(most=most, bytes_per_score=64)
     edges, size = _cut_blocks(study.markers, threads, limits)
     blocks = list(itertools.starmap(slice, itertools.pairwise(edges)))
     memory = size * (_BYTES_PER_SCORE + limits.bytes_per_score) + limits.memory
@@ -120,15 +126,15 @@ def _cut_blocks(markers: Markers, threads: Threads, limits: Limits) -> tuple[lis
     """The edges of the blocks, and about how many scores each holds."""
     n_rows, (least, most) = markers.n_rows, limits[:2]
     if markers.entries is not None:
-        size = max(2 * _BLOCK_SIZE, least * n_rows * (least > 1))
+        size = max(2 * BLOCK_SIZE, least * n_rows * (least > 1))
         return markers.cut(size, max(1, most)), size
-    width = _BLOCK_SIZE // n_rows
+    width = BLOCK_SIZE // n_rows
     if width < 8 and len(markers) > 1:
         # Row-major input is read a cache line at a time, so take the markers that share one,
         # but leave every thread the same amount of work.
         each, widest = (
             math.ceil(len(markers) / threads.available),
-            min(8, 40 * _BLOCK_SIZE // n_rows),
+            min(8, 40 * BLOCK_SIZE // n_rows),
         )
         width = math.ceil(each / math.ceil(each / max(widest, 1)))
     size = n_rows * max(1, min(max(width, least), most, len(markers)))

@@ -9,12 +9,15 @@ from fastroc._input.cohort import Cohort
 from fastroc._kernels import merge
 from fastroc._kernels.gather import gather
 from fastroc._kernels.jit import Array
+from fastroc._kernels.strata import sort_short
 
 from .curves import Curves
 from .threads import LONG, Threads
 
 # A long marker is merged in pieces of this many keys.
 _PIECE = 2**16
+# Up to this many keys are sorted faster than NumPy can be asked to.
+_SHORT = 12
 
 
 def gather_keys(scores: Array, cohort: Cohort, signs: Array, keys: Array, threads: Threads) -> None:
@@ -31,36 +34,38 @@ def gather_keys(scores: Array, cohort: Cohort, signs: Array, keys: Array, thread
 
 
 class ByClass:
-    """Dense markers of an unweighted cohort, with cases and controls sorted apart."""
+    """Dense markers of an unweighted cohort, with each class of each stratum sorted apart."""
 
     def __init__(self, scores: Array, cohort: Cohort, signs: Array, threads: Threads) -> None:
-        self._threads, self._n_cases = threads, cohort.case_slots
+        self._threads, self._n_cases, self._edges = threads, cohort.case_slots, cohort.edges
         narrow = np.can_cast(scores.dtype, np.float32)
         self._keys = keys = threads.buffer(
             "keys", scores.shape[::-1], np.float32 if narrow else np.float64
         )
         gather_keys(scores, cohort, signs, keys, threads)
-        self.is_long = len(cohort) > LONG
-        if self.is_long:
-            threads.sort(
-                [part for row in keys for part in (row[: self._n_cases], row[self._n_cases :])]
-            )
+        self.is_long = len(cohort) > LONG and cohort.stratum is None
+        parts = self._edges[:, :2].tolist()
+        if cohort.stratum is not None:
+            edges = np.append(self._edges[0, :-1], self._edges[1])
+            sort_short(keys, edges, _SHORT)
+            parts = np.column_stack([edges[:-1], edges[1:]])[np.diff(edges) > _SHORT].tolist()
+        if len(cohort) > LONG:
+            threads.sort([row[start:stop] for row in keys for start, stop in parts])
         else:
-            keys[:, : self._n_cases].sort()
-            keys[:, self._n_cases :].sort()
+            for start, stop in parts:
+                keys[:, start:stop].sort()
 
     def has_missing(self) -> bool:
-        return bool(
-            np.isnan(self._keys[:, self._n_cases - 1]).any() or np.isnan(self._keys[:, -1]).any()
-        )
+        return bool(np.isnan(self._keys[:, self._edges[:, 1:] - 1]).any())
 
     def curves(self) -> Curves:
-        """Every marker's whole curve."""
+        """The whole curve of every marker and stratum."""
         n_markers, n_rows = self._keys.shape
-        tp, fp, key = self._room("curves", n_markers * (n_rows + 1))
-        spans = np.empty((n_markers, 2), np.intp)
+        n_strata = self._edges.shape[1] - 1
+        tp, fp, key = self._room("curves", n_markers * (n_rows + n_strata))
+        spans = np.empty((n_markers * n_strata, 2), np.intp)
         if not self.is_long or n_markers > 1 or self._threads.available == 1:
-            merge.merge_rows(self._keys, self._n_cases, tp, fp, key, spans)
+            merge.merge_rows(self._keys, self._edges, tp, fp, key, spans)
             return Curves.whole(tp, fp, spans, key.__getitem__)
 
         cases, controls, cuts = self._cut(0)

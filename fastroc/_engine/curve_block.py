@@ -9,7 +9,7 @@ from fastroc._input.scores import Block
 from fastroc._input.statistic import Statistic
 from fastroc._kernels.jit import Array
 
-from .curves import Curves, read_points, share_won
+from .curves import Curves, read_curves
 from .ranking import Ranking
 from .threads import Threads
 
@@ -34,6 +34,7 @@ class lazy(Generic[Result]):
 class CurveBlock:
     """The `curves` of some markers' `scores`, with the sign of each curve's sort keys.
 
+    With strata, `summaries` has an entry for each curve and stratum, as `stratum_weights` has.
     Its arrays lie in the thread's buffers, so they last until the thread sorts another block.
     """
 
@@ -49,6 +50,8 @@ class CurveBlock:
         def curves(self) -> Curves: ...
         @lazy
         def summaries(self) -> Array: ...
+        @lazy
+        def stratum_weights(self) -> Array: ...
 
     def __len__(self) -> int:
         return len(self.signs)
@@ -60,6 +63,10 @@ class CurveBlock:
         """The logarithm of each curve's p-value in a rank test."""
         raise NotImplementedError
 
+    def unadjusted(self) -> Array:
+        """Each curve's AUC without strata and covariates."""
+        raise NotImplementedError
+
     def measure(
         self, measure: Callable[[Curves], Array], join: Callable[[Array], Any] = np.add.reduce
     ) -> Array:
@@ -68,11 +75,7 @@ class CurveBlock:
 
     def read(self, statistic: Statistic) -> Array:
         """Curves × statistics raw values."""
-        if statistic.is_full_area:
-            return share_won(*self.measure(Curves.pairs).T)[:, None]
-        if statistic.is_area:
-            return self.measure(lambda curves: curves.partial_areas(statistic))[:, None]
-        return np.array([read_points(*self.curves[at], statistic)[0] for at in range(len(self))])
+        return read_curves(self.curves, statistic)
 
     def thresholds(self, which: Any, points: Array | None = None) -> Array:
         """The scores at points of one or several curves, or at all points of one.

@@ -1,7 +1,7 @@
 """Batches of ROC curves, and the statistics that are read off them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,6 +45,9 @@ class Curves:
         points = slice(*self.spans[curve])
         return self.tp[points], self.fp[points]
 
+    def of(self, curve: int) -> "Curves":
+        return replace(self, spans=self.spans[[curve]], totals=self.totals[[curve]])
+
     def pairs(self) -> Array:
         """The pairs won by the case and by the control, for each curve."""
         out = np.empty((len(self), 2))
@@ -67,6 +70,15 @@ class Curves:
         out = np.empty(len(self), moments.SUMMARY)
         moments.summarise(self.tp, self.fp, self.spans, self.totals, self.weighted, out)
         return out
+
+
+def read_curves(curves: Curves, statistic: Statistic) -> Array:
+    """Curves × statistics raw values."""
+    if statistic.is_full_area:
+        return share_won(*curves.pairs().T)[:, None]
+    if statistic.is_area:
+        return curves.partial_areas(statistic)[:, None]
+    return np.array([read_points(*curves[at], statistic)[0] for at in range(len(curves))])
 
 
 def share_won(wins: Array, losses: Array) -> Array:

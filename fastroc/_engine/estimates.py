@@ -30,6 +30,8 @@ class Estimates:
     untied: Array
     # Limits on the logit scale need no t for `sizes` independent subjects, so this is for the rest.
     extra_df: Array | None = None
+    # How far small strata may put the curve's false positive rates off.
+    coarseness: Array | None = None
 
     @property
     def smaller(self) -> Array:

@@ -6,14 +6,17 @@ from fastroc._kernels import groups as kernels
 from fastroc._kernels.design_sums import place_units
 from fastroc._kernels.jit import Array
 from fastroc._kernels.moments import SUMMARY
+from fastroc._kernels.rank_test import NO_TEST, NORMAL
 from fastroc._kernels.saddlepoint import WORK_LENGTH
 
 from .contrast import Contrast
 from .curve_block import CurveBlock, RankTest, lazy
-from .curves import Curves
+from .curves import Curves, share_won
 from .designs import Design
+from .designs.independent import sum_by
 from .ranking import Ranking
 from .sorted_block import SortedBlock
+from .strata import stratum_weights, weighted_mean
 
 
 class GroupSweep:
@@ -21,7 +24,24 @@ class GroupSweep:
 
     def __init__(self, design: Design, test: RankTest, keeps_curves: bool) -> None:
         self.design, self.test, self.keeps_curves = design, test, keeps_curves
-        self.sizes = np.bincount(design.contrast.codes, minlength=design.contrast.n_codes)
+        cohort, contrast = design.cohort, design.contrast
+        self._cells, self._size = contrast.codes, cohort.n_strata * contrast.n_codes
+        if cohort.stratum is not None:
+            self._cells = cohort.stratum_of_slot * contrast.n_codes + contrast.codes
+        self.sizes = np.bincount(self._cells, minlength=self._size).reshape(-1, contrast.n_codes)
+        self._totals = sum_by(self._cells, cohort.weights, self._size)
+
+    def totals(self, ranking: Ranking) -> Array:
+        """The weights by code of each stratum, and of each marker if some scores are missing."""
+        totals = self._totals
+        if ranking.has_missing():
+            totals = ranking.sum_present(self._cells, self._size, self.design.cohort.weights)
+        return totals.reshape(-1, self.sizes.shape[1])
+
+    @lazy
+    def unadjusted(self) -> "GroupSweep":
+        design = Design(self.design.cohort.unadjusted, self.design.contrast)
+        return GroupSweep(design, (0, NO_TEST), keeps_curves=False)
 
 
 class GroupBlock(CurveBlock):
@@ -29,10 +49,12 @@ class GroupBlock(CurveBlock):
 
     def __init__(self, block: SortedBlock, sweep: GroupSweep) -> None:
         self.scores, self.threads, self._block = block.scores, block.threads, block
-        ranking, buffer, design = block.ranking, block.threads.buffer, sweep.design
+        self._sweep, buffer, design = sweep, block.threads.buffer, sweep.design
+        is_stratified = design.cohort.stratum is not None
+        ranking = block.segments if is_stratified else block.ranking
         contrast, orient = design.contrast, block.study.orient
         longest = int((ranking.bounds[:, 3] - ranking.bounds[:, 0]).max()) + 2 * contrast.n_codes
-        self.rows = rows = np.empty((len(block), contrast.n_tested), np.intp)
+        self.rows = rows = np.empty((len(ranking), contrast.n_tested), np.intp)
         summaries, log_p = buffer("group summaries", (rows.size + 1,), SUMMARY), np.empty(rows.size)
         shape, spans = (2 * len(ranking.slots) + 6 * rows.size,), np.empty((rows.size, 2), np.intp)
         self._points = None
@@ -47,10 +69,11 @@ class GroupBlock(CurveBlock):
             contrast.codes,
             block.cohort.weights,
             sweep.sizes,
-            design.code_sums(1, ranking),
+            sweep.totals(block.ranking),
             contrast.pooled,
-            sweep.test,
-            block.cohort.is_plain,
+            # The strata need only their ties, which any test has summed.
+            (0, NORMAL) if is_stratified else sweep.test,
+            block.cohort.weights is None and block.cohort.cluster is None,
             orient,
             buffer("group integers", (kernels.INTEGER_ROWS, longest + 4), np.intp),
             buffer("group floats", (kernels.FLOAT_ROWS, max(2 * longest + 8, WORK_LENGTH))),
@@ -62,9 +85,31 @@ class GroupBlock(CurveBlock):
         )
         self._summaries, self._log_p, self._spans = summaries[:count], log_p[:count], spans[:count]
         self.turned = orient & (self._summaries["wins"] < self._summaries["losses"])
+        if is_stratified:
+            by_curve = rows.reshape(len(block), -1, contrast.n_tested).transpose(0, 2, 1)
+            self._summaries = self._summaries.take(by_curve.ravel())
+            self.rows = np.arange(len(self)).reshape(len(block), -1)
+            self.turned = orient & (self._areas() < 0.5)
 
     def __len__(self) -> int:
-        return len(self._summaries)
+        return len(self._summaries) // self._sweep.design.cohort.n_strata
+
+    def _areas(self) -> Array:
+        areas = share_won(self._summaries["wins"], self._summaries["losses"])
+        if self._sweep.design.cohort.stratum is None:
+            return areas
+        return weighted_mean(self.stratum_weights, areas.reshape(len(self), -1))
+
+    @lazy
+    def stratum_weights(self) -> Array:
+        totals = np.array([self._summaries["cases"], self._summaries["controls"]])
+        return stratum_weights(totals.reshape(2, len(self), -1), self._sweep.design.cohort)
+
+    def unadjusted(self) -> Array:
+        with self.threads.apart():
+            plain = GroupBlock(self._block, self._sweep.unadjusted)
+        areas = plain._areas()[plain.rows.ravel()]
+        return np.where(self.turned, 1 - areas, areas)
 
     @lazy
     def ranking(self) -> Ranking:

@@ -8,12 +8,8 @@ import numpy as np
 from fastroc._input.options import check_size
 from fastroc._input.study import Study
 from fastroc._kernels.jit import Array
-from fastroc._kernels.placements import write_influences
 
 from .blocks import each_block
-from .curves import share_won
-from .ranking import KEYS
-from .sorted_block import SortedBlock
 from .threads import Threads
 
 if TYPE_CHECKING:
@@ -56,28 +52,11 @@ class Influences:
 
 
 def auc_influences(study: Study, design: "Design", threads: Threads) -> Influences:
-    """DeLong's, for every marker of a study with no missing scores."""
-    cells, totals = design.cells, study.cohort.totals[0]
-    check_size(len(study.markers) * cells.size, "the markers' placements", "pass fewer markers")
-    values = np.empty((len(study.markers), cells.size))
-    # A case lowers the AUC by the controls ahead of it, and a control raises it likewise.
-    scales = np.array([-1, 1]) / totals.prod()
-    if cells.counts is not None:
-        scales *= np.sqrt(cells.counts / np.where(cells.counts > 1, cells.counts - 1, np.nan))
-
-    def measure(block: SortedBlock) -> tuple[Array, Array]:
-        own, (pairs, spreads) = values[block.markers], np.empty((2, len(block), 2))
-        # The keys are spent by the time that their influences overwrite them.
-        with block.threads.lending(KEYS, own):
-            ranking = block.ranking
-            where, shared = ranking.slots, cells.of_slot is not None
-            if cells.of_slot is not None:
-                where = ranking.by_position(cells.of_slot, "cells", block.threads)
-            walk = ranking.walk(block.cohort, block.threads)
-            write_influences(
-                *walk, where, shared, cells.case_cells, cells.weights, scales, own, pairs, spreads
-            )
-        return share_won(pairs[:, 1], pairs[:, 0]), spreads.T
-
-    auc, spreads = map(np.hstack, zip(*each_block(study, threads, measure), strict=True))
+    """Those of every marker of a study with no missing scores."""
+    check_size(
+        len(study.markers) * design.n_columns, "the markers' placements", "pass fewer markers"
+    )
+    values = np.empty((len(study.markers), design.n_columns))
+    placed = each_block(study, threads, lambda block: design.place(block, values[block.markers]))
+    auc, spreads = map(np.hstack, zip(*placed, strict=True))
     return design.influences(auc, values, spreads)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastroc._input.options import Seed
 from fastroc._input.statistic import Statistic
 from fastroc._kernels.jit import Array
 from fastroc._kernels.ranking import CASE, OPENS_TIE
@@ -15,6 +16,7 @@ from fastroc._kernels.tie_groups import list_subjects
 from .curves import turning_points
 from .designs import Design
 from .ranking import Ranking
+from .resampling import Resamples
 from .samplers import SUBJECTS_PER_BINOMIAL, Sampler, worth_listing
 from .sorted_block import SortedBlock
 
@@ -28,6 +30,27 @@ class LoneMarker(NamedTuple):
     sampler: Sampler
     ranking: Ranking
     first: int = 0
+
+
+def resample_alone(
+    block: SortedBlock,
+    design: Design,
+    statistic: Statistic,
+    count: int,
+    rng: Seed,
+    stratified: bool = True,
+) -> tuple[Array, Array | None]:
+    """Statistics × resamples raw values, and for points the curve's last one before each."""
+    if block.cohort.is_adjusted:
+        drawn = design.resamples(count, rng, block.threads, stratified)
+        return drawn.of_block(block, statistic)[0], None
+    sampler, ranking, first = block.run(
+        lambda: sample_one_marker(block, design, statistic, stratified)
+    )
+    (raw,), positions = Resamples(sampler, count, rng, block.threads).replicates(ranking, statistic)
+    if statistic.is_area:
+        return raw, None
+    return raw, first + np.r_[0, np.cumsum(ranking.marks // OPENS_TIE, dtype=np.intp)][positions[0]]
 
 
 def sample_one_marker(

@@ -11,6 +11,7 @@ from fastroc._kernels.lanes import LANES
 
 from .blocks import Limits
 from .sorted_block import SortedBlock
+from .strata import stratum_weights
 from .threads import Threads
 
 # Ranks added in one task, over all its tiles.
@@ -20,34 +21,52 @@ _NARROW = 2**15 - 1
 
 
 class Permutations:
-    """Shuffles of the outcomes among subjects, or among clusters, that all markers share."""
+    """Shuffles of the outcomes among subjects or clusters, within strata, that markers share."""
 
     def __init__(self, cohort: Cohort, count: int, side: int, rng: Seed, threads: Threads) -> None:
         self.count, self._side, self._unit_of_slot = count, side, None
-        self._n_cases, self._n_units = cohort.case_slots, len(cohort)
-        if cohort.weights is not None:
+        self._n_cases, self._n_units, self._strata = (
+            cohort.case_slots,
+            len(cohort),
+            cohort.stratum_of_slot,
+        )
+        if cohort.weights is not None or cohort.covariates is not None:
             raise InputError(
                 "n_permutations",
-                "is not valid with sampling weights or frequencies, since such rows cannot be "
-                "exchanged",
+                "is not valid with sampling weights, frequencies or covariates, since such rows "
+                "cannot be exchanged",
                 "set {adjust} to 'holm', or repeat each row by its frequency",
             )
         if cohort.cluster is not None:
-            self._unit_of_slot, strata = cohort.clusters_by_kind
-            self._n_cases, self._n_units = int(strata[1]), int(strata[3])
-            if strata[1] < strata[2]:
+            self._unit_of_slot, kinds = cohort.clusters_by_kind
+            self._n_cases, self._n_units = int(kinds[1]), int(kinds[3])
+            self._strata = np.zeros(self._n_units, np.intp)
+            self._strata[self._unit_of_slot] = cohort.stratum_of_slot
+            if (
+                kinds[1] < kinds[2]
+                or (self._strata[self._unit_of_slot] != cohort.stratum_of_slot).any()
+            ):
                 raise InputError(
                     "n_permutations",
-                    "shuffles whole clusters, but some cluster holds both cases and controls",
+                    "shuffles whole clusters, but some cluster holds both cases and controls, or "
+                    "crosses strata",
                     "set {adjust} to 'holm'",
                 )
+        self._sizes, self._cases = map(np.bincount, (self._strata, self._strata[: self._n_cases]))
         n_tiles = -(-count // LANES)
         check_size(n_tiles * self._n_units, "the permutations", "lower {n_permutations}")
         seeds = generator(rng).integers(2**64, size=(n_tiles, 4), dtype=np.uint64)
-        self._tiles = np.zeros((n_tiles, self._n_units), np.uint64)
+        self._tiles = tiles = np.zeros((n_tiles, self._n_units), np.uint64)
         threads.map(
-            lambda some: kernels.draw_labels(self._n_cases, seeds[some], self._tiles[some]),
+            lambda some: kernels.draw_labels(self._sizes, self._cases, seeds[some], tiles[some]),
             self._batches(LANES * self._n_cases),
+        )
+        if cohort.n_strata > 1:
+            tiles[:, np.argsort(self._strata, kind="stable")] = tiles.copy()
+        totals = cohort.by_stratum(None)
+        self._weights = stratum_weights(totals, cohort) / totals.prod(axis=0)
+        self._variances = (
+            self._cases * (self._sizes - self._cases) / (self._sizes * (self._sizes - 1))
         )
 
     @property
@@ -89,28 +108,33 @@ class Permutations:
 
     def _rank_sums(self, block: SortedBlock) -> tuple[Array, Array, Array, Array, Array, bool]:
         """The units, ranks, spans, shifts, scales and sidedness that define each statistic."""
-        ranking, size, n_units = block.ranking, len(block.cohort), self._n_units
-        ranks = np.empty(len(ranking.slots), np.int32 if size <= _NARROW else np.float64)
-        at_zero, units, spans = np.empty(len(block)), ranking.slots, ranking.bounds[:, ::3].copy()
-        kernels.centred_ranks(ranking.marks, ranking.bounds, size, ranks, at_zero)
+        ranking, cohort, n_units = block.segments, block.cohort, self._n_units
+        is_narrow = len(cohort) <= _NARROW and cohort.n_strata == 1
+        units, ranks = ranking.slots, np.empty(len(ranking.slots), np.int32 if is_narrow else float)
+        at_zero, bounds = np.empty((len(block), cohort.n_strata)), ranking.bounds
+        kernels.centred_ranks(ranking.marks, bounds, cohort.stratum_sizes, ranks, at_zero.ravel())
+        spans = bounds.reshape(len(block), -1)[:, [0, -1]].copy()
         markers = np.repeat(np.arange(len(block)), spans[:, 1] - spans[:, 0])
+        if cohort.n_strata > 1:
+            ranks *= self._weights[cohort.stratum_of_slot[units]]
+            at_zero *= self._weights
         if self._unit_of_slot is not None:
             cells = np.bincount(
                 markers * n_units + self._unit_of_slot[units], ranks, len(block) * n_units
             )
-            ranks = cells + np.outer(at_zero, np.bincount(self._unit_of_slot)).ravel()
+            ranks = cells + (at_zero[:, self._strata] * np.bincount(self._unit_of_slot)).ravel()
             markers, units = np.divmod(np.arange(len(cells)), n_units)
-            units, at_zero = units.astype(np.uint32), np.zeros(len(block))
+            units, at_zero = units.astype(np.uint32), 0 * at_zero
             spans = np.arange(len(block))[:, None] * n_units + [0, n_units]
         # The ranks sum to zero once the zeros' is added back, which gives their sum of squares.
-        squares = (
-            np.bincount(markers, np.square(ranks, dtype=np.float64), len(block))
-            - n_units * at_zero**2
-        )
+        variances, squares = self._variances / self._variances[0], np.square(ranks, dtype=float)
+        if cohort.n_strata > 1:
+            squares *= variances[self._strata[units]]
+        squares = np.bincount(markers, squares, len(block)) - at_zero**2 @ (self._sizes * variances)
         scales = np.divide(
             self._side or 1, np.sqrt(squares), out=np.zeros(len(block)), where=squares > 0
         )
-        return units, ranks, spans, at_zero * self._n_cases, scales, not self._side
+        return units, ranks, spans, at_zero @ self._cases, scales, not self._side
 
 
 class StepDown:

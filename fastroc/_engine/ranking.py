@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from fastroc._kernels.contrast import restrict
 from fastroc._kernels.design_sums import Ranked, sum_present
 from fastroc._kernels.gather import gather_sparse
 from fastroc._kernels.jit import Array
+from fastroc._kernels.strata import partition
 from fastroc._kernels.tie_groups import trace_curves
 
 from .by_class import gather_keys
@@ -30,13 +32,15 @@ _LOW_WORD: Any = np.uint64(2**32 - 1)
 class Ranking:
     """Markers' subjects from most to least suspicious, laid out by `_kernels.ranking.unpack`.
 
-    `key_at` gives the sort keys at positions, and 0 at position -1.
+    `key_at` gives the sort keys at positions, and 0 at position -1. If `by_stratum`, each marker
+    has a row of `bounds` for each stratum.
     """
 
     slots: Array
     marks: Array
     bounds: Array
     key_at: Callable[[Array], Array] = np.zeros_like
+    by_stratum: bool = False
 
     def __len__(self) -> int:
         return len(self.bounds)
@@ -69,12 +73,25 @@ class Ranking:
         restrict(self.arrays, new_slots, *sizes, reverse, (slots, marks, bounds), sources)
 
         def key_at(positions: Array) -> Array:
-            keys = self.key_at(
-                np.where(positions < 0, -1, sources[positions] if len(sources) else -1)
-            )
+            keys = self._key_from(sources, positions)
             return np.where(reverse[bounds[:, 0].searchsorted(positions, "right") - 1], -keys, keys)
 
         return Ranking(slots[: bounds[-1, 3]], marks[: bounds[-1, 3]], bounds, key_at)
+
+    def partitioned(self, cohort: Cohort, threads: Threads) -> "Ranking":
+        shape, stratum = self.slots.shape, cohort.stratum_of_slot
+        slots = threads.buffer("strata's slots", shape, np.uint32)
+        marks = threads.buffer("strata's marks", shape, np.uint8)
+        sources = threads.buffer("strata's sources", shape, np.intp)
+        sizes = cohort.stratum_sizes
+        bounds, work = (
+            np.empty(each, np.intp) for each in ((len(self) * len(sizes), 4), (len(sizes), 2))
+        )
+        partition(self.arrays, stratum, sizes, work, (slots, marks, bounds), sources)
+        return Ranking(slots, marks, bounds, partial(self._key_from, sources), by_stratum=True)
+
+    def _key_from(self, sources: Array, positions: Array) -> Array:
+        return self.key_at(np.where(positions < 0, -1, sources[positions] if len(sources) else -1))
 
     def curves(self, cohort: Cohort, threads: Threads) -> Curves:
         shape = (len(self.slots) + 2 * len(self),)
@@ -95,7 +112,12 @@ class Ranking:
         weights = cohort.weights
         if weights is not None:
             weights = self.by_position(weights, "weights", threads)
-        return self.marks, weights, self.bounds, cohort.totals
+        return (
+            self.marks,
+            weights,
+            self.bounds,
+            cohort.stratum_totals if self.by_stratum else cohort.totals[None],
+        )
 
 
 def rank_dense(scores: Array, cohort: Cohort, signs: Array, threads: Threads) -> Ranking:

@@ -16,6 +16,7 @@ from .blocks import MAX_WIDTH, Limits
 from .curve_block import lazy
 from .ranking import Ranking
 from .samplers import Sampler
+from .sorted_block import SortedBlock
 from .threads import Threads
 
 Result = TypeVar("Result")
@@ -109,7 +110,7 @@ class Resamples:
     def _class_totals(self, batch: range, tiles: Array, out_of_bag: bool) -> Array:
         """Each tile's `totals` for the sweep."""
         totals, sampler = np.zeros((len(tiles), 4, LANES)), self.sampler
-        if sampler.weights is None and len(sampler.strata) == 3 and not out_of_bag:
+        if sampler.keeps_classes and not out_of_bag:
             totals[:, :2] = sampler.stratum_sizes[:, None]
         else:
             for tile, total in zip(tiles, totals, strict=True):
@@ -122,6 +123,18 @@ class Resamples:
     def _everyone(self) -> Subjects:
         slots = np.arange(self.sampler.n_slots, dtype=np.uint32)
         return self.subjects(slots, (slots < self.sampler.case_slots).view(np.uint8))
+
+    def of_block(
+        self,
+        block: SortedBlock,
+        statistic: Statistic,
+        markers: Array | None = None,
+        *,
+        out_of_bag: bool = False,
+    ) -> Array:
+        """The `replicates` of a block's markers, or of some."""
+        ranking = block.ranking if markers is None else block.ranking.of(markers)
+        return self.replicates(ranking, statistic, out_of_bag=out_of_bag)[0]
 
     def replicates(
         self, ranking: Ranking, statistic: Statistic, *, out_of_bag: bool = False

@@ -53,6 +53,11 @@ class Sampler:
         return int(self.strata[-1])
 
     @property
+    def keeps_classes(self) -> bool:
+        """Whether every resample's classes have the `stratum_sizes`."""
+        return self.weights is None and self.strata[1:4].tolist() == [self.case_slots, self.n_slots]
+
+    @property
     def stratum_sizes(self) -> Array:
         return np.asarray(
             np.diff(self.strata) + (0 if self.unlisted is None else self.unlisted.sum(axis=0))

@@ -9,15 +9,19 @@ import numpy as np
 
 from fastroc._input.cohort import Cohort
 from fastroc._input.scores import Block
+from fastroc._input.statistic import FULL_AREA, Statistic
 from fastroc._input.study import Study
 from fastroc._kernels import rank_test, saddlepoint
 from fastroc._kernels.jit import Array
 from fastroc._kernels.moments import join_pieces
+from fastroc._kernels.placements import DESCRIBED, write_influences
 
 from .by_class import ByClass
 from .curve_block import CurveBlock, RankTest, Result, lazy
-from .curves import Curves
+from .curves import Curves, share_won
 from .ranking import Ranking, rank_dense, rank_sparse
+from .residuals import residuals
+from .strata import average_curves, stratum_weights, weighted_mean
 from .threads import Threads
 
 
@@ -43,46 +47,110 @@ class SortedBlock(CurveBlock):
         """`Threads.run` for a pass over a marker. Blocks of many are short, or on workers."""
         return self.threads.run(task, len(self.cohort))
 
-    def of_cohort(self, cohort: Cohort) -> "SortedBlock":
+    def of_cohort(self, cohort: Cohort, *, shares_ranking: bool = True) -> "SortedBlock":
         """The same markers for some of these subjects, or with other classes."""
-        return replace(self, study=self.study.with_cohort(cohort), parent=self)
+        parent = self if shares_ranking and cohort.covariates is None else None
+        return replace(self, study=self.study.with_cohort(cohort), parent=parent)
+
+    def some(self, markers: Array, cohort: Cohort) -> "SortedBlock":
+        scores = Block(self.scores.dense(cohort.n_rows)[:, markers])
+        # The rows that these markers miss are no longer in the cohort.
+        study = replace(self.study, cohort=cohort)
+        return replace(self, study=study, scores=scores, signs=self.signs[markers], parent=None)
 
     def flipped(self, flip: Array) -> "SortedBlock":
         """The same markers with some in the other direction. This block is spent."""
         return replace(self, signs=np.where(flip, -self.signs, self.signs)) if flip.any() else self
+
+    def shifted(self, shifts: Array) -> "SortedBlock":
+        """The same markers with every case's residual raised."""
+        block, values = replace(self), self.threads.buffer("shifted", self.values.shape)
+        np.multiply(self.cohort.is_case[:, None], shifts, out=values)
+        vars(block)["values"] = np.add(values, self.values, out=values)
+        return block
+
+    @lazy
+    def values(self) -> Any:
+        """What is ranked: the analysed rows' scores or residuals, or whole sparse columns."""
+        if self.cohort.covariates is not None and self.cohort.source is not None:
+            return residuals(self.study, self.scores)
+        return self.scores.take_rows(self.cohort.rows).values
 
     @lazy
     def ranking(self) -> Ranking:
         if (parent := self.parent) is not None:
             slots, reverse = self.cohort.slots_from(parent.cohort), self.signs != parent.signs
             return parent.ranking.restricted(slots, self.cohort, reverse, self.threads)
-        cohort, values = self.cohort, self.scores.take_rows(self.cohort.rows).values
-        rank = rank_sparse if self.scores.is_sparse else rank_dense
-        ranking = self.run(lambda: rank(values, cohort, self.signs, self.threads))
+        rank = rank_dense if isinstance(values := self.values, np.ndarray) else rank_sparse
+        ranking = self.run(lambda: rank(values, self.cohort, self.signs, self.threads))
         if ranking.has_missing():
             self.study.found_missing()
         return ranking
 
     @lazy
+    def segments(self) -> Ranking:
+        """The ranking within each stratum."""
+        if self.cohort.stratum is None:
+            return self.ranking
+        return self.run(functools.partial(self.ranking.partitioned, self.cohort, self.threads))
+
+    @lazy
     def _by_class(self) -> ByClass | None:
-        if (
-            self.scores.is_sparse
-            or not self.cohort.is_plain
-            or self.parent
-            or "ranking" in vars(self)
-        ):
+        if self.parent or "ranking" in vars(self) or self.cohort.weights is not None:
             return None
-        values = self.scores.take_rows(self.cohort.rows).values
+        if not isinstance(values := self.values, np.ndarray):
+            return None
         by_class = self.run(lambda: ByClass(values, self.cohort, self.signs, self.threads))
         if by_class.has_missing():
             self.study.found_missing()
         return by_class
 
     @lazy
-    def curves(self) -> Curves:
+    def stratum_curves(self) -> Curves:
         if self._by_class is None:
-            return self.run(functools.partial(self.ranking.curves, self.cohort, self.threads))
+            return self.run(functools.partial(self.segments.curves, self.cohort, self.threads))
         return self.run(self._by_class.curves)
+
+    @lazy
+    def stratum_weights(self) -> Array:
+        totals = self.stratum_curves.totals.T.reshape(2, len(self), -1)
+        return stratum_weights(np.ascontiguousarray(totals), self.cohort)
+
+    @lazy
+    def curves(self) -> Curves:
+        if self.cohort.stratum is None:
+            return self.stratum_curves
+        return self.run(lambda: average_curves(self.stratum_curves, self.stratum_weights))
+
+    def read(self, statistic: Statistic) -> Array:
+        is_stratified = self.cohort.stratum is not None
+        if not statistic.is_area or (is_stratified and statistic.by_cases):
+            return super().read(statistic)
+        if statistic.is_full_area:
+            areas = share_won(*self.measure(Curves.pairs).T)
+        else:
+            areas = self.measure(lambda curves: curves.partial_areas(statistic))
+        if is_stratified:
+            areas = weighted_mean(self.stratum_weights, areas.reshape(len(self), -1))
+        return areas[:, None]
+
+    def unadjusted(self) -> Array:
+        with self.threads.apart():
+            return self.of_cohort(self.cohort.unadjusted, shares_ranking=False).read(FULL_AREA)[
+                :, 0
+            ]
+
+    def place(
+        self, out: Array, cells: Array | None, edges: Array, weights: Array | None, scales: Array
+    ) -> Array:
+        """`write_influences` into a cell for each slot, or else into the slots' `cells`."""
+        ranking, described = self.segments, np.empty((len(self), len(scales), DESCRIBED))
+        where = (
+            ranking.slots if cells is None else ranking.by_position(cells, "cells", self.threads)
+        )
+        walk = ranking.walk(self.cohort, self.threads)
+        write_influences(*walk, where, cells is not None, edges, weights, scales, out, described)
+        return described
 
     @lazy
     def summaries(self) -> Array:
@@ -95,8 +163,8 @@ class SortedBlock(CurveBlock):
     def measure(
         self, measure: Callable[[Curves], Array], join: Callable[[Array], Any] = np.add.reduce
     ) -> Array:
-        if self._by_class is None or not self._by_class.is_long or "curves" in vars(self):
-            return measure(self.curves)
+        if self._by_class is None or not self._by_class.is_long or "stratum_curves" in vars(self):
+            return measure(self.stratum_curves)
         return np.array([join(pieces) for pieces in self._by_class.in_pieces(measure)])
 
     def log_pvalues(self, test: RankTest) -> Array:

@@ -54,6 +54,7 @@ class _PerThread(threading.local):
     def __init__(self) -> None:
         self.is_worker = False
         self.buffers: dict[str, Array] = {}
+        self.spare: list[dict[str, Array]] = []
 
 
 class Threads:
@@ -91,6 +92,17 @@ class Threads:
         if key not in self._local.buffers:
             self._local.buffers[key] = np.zeros(shape, dtype)
         return self._local.buffers[key]
+
+    @contextlib.contextmanager
+    def apart(self) -> Iterator[None]:
+        """Use other buffers meanwhile, so that a block outlives the sorting of another."""
+        local, own = self._local, self._local.buffers
+        local.buffers = local.spare.pop() if local.spare else {}
+        try:
+            yield
+        finally:
+            local.spare.append(local.buffers)
+            local.buffers = own
 
     @contextlib.contextmanager
     def lending(self, name: str, array: Array) -> Iterator[None]:

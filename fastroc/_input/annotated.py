@@ -29,14 +29,20 @@ def resolve_annotations(
             "use one of the layers ({choices})",
             choices=listing(annotated.layers),
         )
-    resolved = {}
-    for argument, value in arguments.items():
+
+    def column(argument: str, value: Data) -> Data:
         if isinstance(value, str) and value not in annotated.obs:
             columns = listing(annotated.obs.columns)
             raise InputError(
                 argument, f"is {value!r}", "name a column of `obs` ({columns})", columns=columns
             )
-        resolved[argument] = annotated.obs[value] if isinstance(value, str) else value
+        return annotated.obs[value] if isinstance(value, str) else value
+
+    resolved = {argument: column(argument, value) for argument, value in arguments.items()}
+    names: Any = resolved.get("covariates")
+    is_names = isinstance(names, list | tuple) and all(isinstance(each, str) for each in names)
+    if is_names and (len(names) != annotated.n_obs or names[0] in annotated.obs):
+        resolved["covariates"] = {each: column("covariates", each) for each in names}
     resolved[name] = annotated.X if layer is None else annotated.layers[layer]
     if resolved[name] is None:
         raise InputError(

@@ -1,4 +1,4 @@
-"""The subjects of an analysis: their classes, weights and clusters."""
+"""The subjects of an analysis: their classes, weights, clusters, strata and covariates."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +11,7 @@ from fastroc._kernels.gather import gather, number_clusters
 from fastroc._kernels.jit import Array
 
 from .columns import read_column
+from .covariates import Regression
 from .options import Data, plain
 
 # Sums of frequencies stay exact, and a rate still tells one subject from the next.
@@ -21,7 +22,8 @@ MAX_SUBJECTS = 10**12
 class Cohort:
     """Which `rows` of the input's `n_rows` are analysed (None for all), and what each is.
 
-    Kernels address subjects by slot: the cases in row order, and then the controls.
+    Kernels address subjects by slot: the cases in row order, and then the controls. A cohort
+    that is adjusted has been `arranged` from a `source`.
     """
 
     n_rows: int
@@ -33,6 +35,14 @@ class Cohort:
     cluster: Array | None = None
     n_omitted: int = 0
     n_excluded: int = 0
+    stratum: Array | None = None
+    stratum_labels: Array | None = None
+    strata_weights: str = "van-elteren"
+    covariates: Array | None = None
+    covariate_names: tuple[str, ...] = ()
+    subgroup: Array | None = None
+    subgroup_labels: Array | None = None
+    source: "Cohort | None" = None
 
     def __len__(self) -> int:
         return len(self.is_case)
@@ -47,13 +57,33 @@ class Cohort:
         return np.concatenate([np.flatnonzero(self.is_case), np.flatnonzero(~self.is_case)])
 
     @property
-    def has_design(self) -> bool:
-        """Whether subjects are other than independent and equally likely to be sampled."""
-        return self.sample_weight is not None or self.cluster is not None
+    def is_adjusted(self) -> bool:
+        return self.stratum is not None or self.covariates is not None
 
     @property
-    def is_plain(self) -> bool:
-        return self.frequency is None and not self.has_design
+    def is_exchangeable(self) -> bool:
+        """Whether outcomes could be shuffled among the subjects, within any strata."""
+        return self.sample_weight is None and self.cluster is None and self.covariates is None
+
+    @property
+    def has_design(self) -> bool:
+        """Whether subjects are other than one sample of equals."""
+        return not self.is_exchangeable or self.stratum is not None
+
+    @property
+    def design_terms(self) -> str:
+        """What the design has, for a message."""
+        terms = {
+            "sampling weights": self.sample_weight,
+            "clusters": self.cluster,
+            "strata": self.stratum,
+            "covariates": self.covariates,
+        }
+        return " and ".join(name for name, values in terms.items() if values is not None)
+
+    @property
+    def n_strata(self) -> int:
+        return 1 if self.stratum_labels is None else len(self.stratum_labels)
 
     def by_slot(self, values: Array | None) -> Array | None:
         if values is None:
@@ -92,6 +122,60 @@ class Cohort:
         return np.array([self.class_sums(self.weights), self.class_sums(None)])
 
     @cached_property
+    def mean_weight(self) -> float:
+        return float(self.totals[0].sum() / self.counts.sum())
+
+    @cached_property
+    def stratum_of_slot(self) -> Array:
+        if self.stratum is None:
+            return np.zeros(len(self), np.intp)
+        return self.stratum.take(self.order)
+
+    @cached_property
+    def stratum_sizes(self) -> Array:
+        return np.bincount(self.stratum_of_slot, minlength=self.n_strata)
+
+    @cached_property
+    def edges(self) -> Array:
+        """By class, the first slot of each stratum of an arranged cohort, and the end."""
+        n_cases = self.case_slots
+        if self.stratum is None:
+            return np.array([[0, n_cases], [n_cases, len(self)]])
+        strata, (cases, controls) = (
+            np.arange(self.n_strata + 1),
+            np.split(self.stratum_of_slot, [n_cases]),
+        )
+        return np.array([cases.searchsorted(strata), n_cases + controls.searchsorted(strata)])
+
+    def by_stratum(self, by_slot: Array | None) -> Array:
+        """`class_sums` for each stratum."""
+        if by_slot is None:
+            return np.diff(self.edges) * 1.0
+        return np.add.reduceat(by_slot, self.edges[:, :-1].ravel()).reshape(2, -1)
+
+    @cached_property
+    def stratum_totals(self) -> Array:
+        """`totals` for each stratum."""
+        return (
+            np.array([self.by_stratum(self.weights), self.by_stratum(None)])
+            .transpose(2, 0, 1)
+            .copy()
+        )
+
+    @cached_property
+    def regression(self) -> Regression:
+        return self.regress(is_strict=False)
+
+    def regress(self, is_strict: bool) -> Regression:
+        assert self.covariates is not None
+        weights = 1.0 * ~self.is_case
+        for factor in self.frequency, self.sample_weight:
+            weights = weights if factor is None else weights * factor
+        return Regression.fit(
+            self.covariates, self.covariate_names, weights, self.stratum, is_strict
+        )
+
+    @cached_property
     def slot_of_row(self) -> Array:
         """The slot of each row of the input, or -1 if it is not analysed."""
         slots = np.full(self.n_rows, -1, np.int32)
@@ -112,31 +196,91 @@ class Cohort:
         return self.slot_of_row if whole.rows is None else self.slot_of_row[whole.rows]
 
     def subset(self, keep: Array, **changes: Any) -> "Cohort":
-        """The cohort of the analysed rows that `keep`, a mask or ascending indexes, selects."""
+        """The cohort of the analysed rows that `keep`, a mask or indexes, selects."""
         keep = np.flatnonzero(keep) if keep.dtype == bool else keep
-        names = "is_case", "frequency", "sample_weight", "cluster"
+        names = (
+            "is_case",
+            "frequency",
+            "sample_weight",
+            "cluster",
+            "stratum",
+            "covariates",
+            "subgroup",
+        )
         kept = {name: value[keep] for name in names if (value := getattr(self, name)) is not None}
         rows = keep if self.rows is None else self.rows[keep]
         return replace(self, rows=rows, **(kept | changes))
 
-    def check(self) -> None:
-        """Refuse a cohort that has lost a class, or has too few clusters for a variance."""
-        for name, members in ("cases", self.is_case), ("controls", ~self.is_case):
-            if not members.any():
-                raise InputError(
-                    "y",
-                    f"holds only one class once missing values are omitted: no {name} are left",
-                    "ROC analysis needs both cases and controls",
-                )
-            if (
-                self.cluster is not None
-                and not (members & (self.cluster != self.cluster[members.argmax()])).any()
-            ):
-                raise InputError(
-                    "cluster",
-                    f"puts all {name} in one cluster",
-                    "each class needs at least two clusters",
-                )
+    def arranged(self) -> "Cohort":
+        """With rows in the order of the strata that hold both classes, and covariates fitted."""
+        if not 0 < self.case_slots < len(self):
+            raise InputError(
+                "y",
+                "holds only one class in the rows that can be used: "
+                f"no {'controls' if self.case_slots else 'cases'} are left",
+                "ROC analysis needs both cases and controls",
+            )
+        if not self.is_adjusted:
+            return self
+        cohort = replace(self, source=self) if self.stratum is None else self._by_stratum()
+        if cohort.covariates is not None:
+            _ = cohort.regression
+        return cohort
+
+    def _by_stratum(self) -> "Cohort":
+        assert self.stratum is not None
+        assert self.stratum_labels is not None
+        counts = np.bincount(2 * self.stratum + self.is_case, minlength=2 * self.n_strata)
+        is_used = (counts[::2] > 0) & (counts[1::2] > 0)
+        if not is_used.any():
+            raise InputError(
+                "strata",
+                "is wholly confounded with the outcome: no stratum holds both cases and controls",
+                "no analysis can tell a marker from the strata's own effect",
+            )
+        # NumPy sorts narrow integers by radix.
+        order = np.argsort(self.stratum.astype(np.min_scalar_type(self.n_strata)), kind="stable")
+        is_kept = is_used[self.stratum]
+        order = order[is_kept[order]]
+        return self.subset(
+            order,
+            stratum=(np.cumsum(is_used) - 1)[self.stratum[order]],
+            stratum_labels=self.stratum_labels[is_used],
+            n_excluded=self.n_excluded + count_subjects(~is_kept, self.frequency),
+            source=self,
+        )
+
+    @cached_property
+    def unadjusted(self) -> "Cohort":
+        """Everybody, with no strata or covariates."""
+        return (self.source or self).plain()
+
+    def plain(self) -> "Cohort":
+        return replace(self, stratum=None, stratum_labels=None, covariates=None, source=None)
+
+    def among(self, present: Array) -> "Cohort":
+        """The cohort as it would be if the input's other rows were missing."""
+        source = self.source or self
+        keep = present if source.rows is None else present[source.rows]
+        omitted = source.n_omitted + count_subjects(~keep, source.frequency)
+        cohort = source.subset(keep, n_omitted=omitted)
+        return cohort.arranged() if cohort.subgroup is None else cohort
+
+    def checked(self) -> "Cohort":
+        """Refuse a cohort that has too few clusters for a variance."""
+        if self.cluster is not None:
+            for name, members in ("cases", self.is_case), ("controls", ~self.is_case):
+                if not (members & (self.cluster != self.cluster[members.argmax()])).any():
+                    raise InputError(
+                        "cluster",
+                        f"puts all {name} in one cluster",
+                        "each class needs at least two clusters",
+                    )
+        return self
+
+    def in_subgroup(self, code: int) -> "Cohort":
+        assert self.subgroup is not None
+        return self.subset(self.subgroup == code, subgroup=None, n_omitted=0, n_excluded=0)
 
 
 def read_weights(data: Data, name: str) -> Array:

@@ -1,6 +1,8 @@
 """One column of values, from any container, as plain NumPy arrays."""
 
 import contextlib
+import decimal
+import numbers
 import sys
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
@@ -25,6 +27,14 @@ class Column:
     missing: Array | None = None
     levels: Array | None = None
     ordered: bool = False
+    is_categorical: bool = False
+
+    @property
+    def is_numeric(self) -> bool:
+        if self.levels is None:
+            return self.values.dtype.kind in "biufmM"
+        are_numbers = (isinstance(each, numbers.Real | decimal.Decimal) for each in self.levels)
+        return not self.is_categorical and all(are_numbers)
 
     def absent(self) -> Array | None:
         """Where values are missing or NaN, if any are."""
@@ -171,7 +181,7 @@ def _from_pandas(data: Data, name: str) -> Column:
     if isinstance(data.dtype, pd.CategoricalDtype):
         values = pd.Categorical(data)
         levels = values.categories.to_numpy(object)
-        return Column(values.codes, values.codes < 0, levels, bool(values.ordered))
+        return Column(values.codes, values.codes < 0, levels, bool(values.ordered), True)
     if data.dtype.kind in "biuf":
         if isinstance(data.dtype, np.dtype):
             return Column(data.to_numpy())

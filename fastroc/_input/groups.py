@@ -10,7 +10,7 @@ from fastroc._errors import InputError, InputTypeError
 from fastroc._kernels.jit import Array
 
 from .cohort import Cohort
-from .options import Data, Options, listing
+from .options import Data, Keywords, listing
 from .reading import read_arguments
 from .study import Study
 
@@ -48,7 +48,7 @@ class Groups:
         return cohort.subset(rows, is_case=self.codes[rows] == group, pos_label=label)
 
 
-def read_groups(labels: Data, x: Data, options: Options, name: str, *, screening: bool) -> Groups:
+def read_groups(labels: Data, x: Data, options: Keywords, name: str, *, screening: bool) -> Groups:
     for keyword in "pos_label", "neg_label":
         if options.get(keyword) is not None:
             raise InputTypeError(keyword, "does not apply to several classes", "leave it out")

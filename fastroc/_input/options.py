@@ -20,6 +20,7 @@ Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
 Labels: TypeAlias = Hashable | Sequence[Hashable] | Array
 Direction: TypeAlias = str | Sequence[str] | Mapping[Any, str] | Array
 NanPolicy: TypeAlias = Literal["raise", "omit"]
+StrataWeights: TypeAlias = Literal["van-elteren", "cases", "pairs", "equal"] | None
 
 MAX_ROWS = 2**31 - 1
 MAX_RESAMPLES = 10**7
@@ -51,9 +52,18 @@ class Options(TypedDict, total=False):
     progress: bool | None
 
 
-def shared_options(arguments: Mapping[str, Any]) -> Options:
+class Keywords(Options, total=False):
+    """`Options`, and those that only some analyses take."""
+
+    strata: Data
+    strata_weights: StrataWeights
+    covariates: Data
+    by: Data
+
+
+def shared_options(arguments: Mapping[str, Any]) -> Keywords:
     """The shared keywords among a public function's `locals()`."""
-    return cast(Options, {name: arguments[name] for name in Options.__optional_keys__})
+    return cast(Keywords, {name: arguments.get(name) for name in Keywords.__optional_keys__})
 
 
 def listing(values: Collection[Any], most: int = 6) -> str:

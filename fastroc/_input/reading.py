@@ -12,14 +12,16 @@ from fastroc._kernels.jit import Array
 from .annotated import resolve_annotations
 from .cohort import Cohort, count_subjects, read_weights
 from .columns import Column, check_aligned, is_a, read_column
+from .covariates import design_matrix, read_covariates
 from .directions import read_signs
 from .markers import as_names, read_markers
-from .options import Data, Options, choice, flag, integer
+from .options import Data, Keywords, choice, flag, integer
 from .outcomes import find_cases, pool_classes
 from .scores import Markers
 from .study import Study, missing_values
 
-_WEIGHTS, _LABELS = ("frequency", "sample_weight"), ("cluster",)
+_WEIGHTS, _LABELS = ("frequency", "sample_weight"), ("cluster", "strata", "by")
+STRATA_WEIGHTS = "van-elteren", "cases", "pairs", "equal"
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ class Arguments:
     markers: Markers
     weights: dict[str, Array]
     labels: dict[str, Column]
-    options: Options
+    covariates: dict[str, Column]
+    options: Keywords
     workers: int | None
     y_name: str
     name: str
@@ -42,20 +45,20 @@ class Arguments:
         direction, progress = options.get("direction", "higher"), options.get("progress")
         orient = screening and isinstance(direction, str) and direction == "auto"
         signs = read_signs("higher" if orient else direction, names)
-        cohort = self._cohort({self.y_name: outcomes} | self.labels, excluded, omit)
+        columns = [(self.y_name, outcomes), *self.labels.items()]
+        columns += [("covariates", column) for column in self.covariates.values()]
+        cohort = self._with_labels(self._usable_rows(columns, excluded, omit))
         progress = None if progress is None else flag("progress", progress)
         return Study(cohort, self.markers, self.name, signs, orient, omit, self.workers, progress)
 
-    def _cohort(self, labels: dict[str, Column], excluded: Array | None, omit: bool) -> Cohort:
+    def _usable_rows(
+        self, columns: list[tuple[str, Column]], excluded: Array | None, omit: bool
+    ) -> Cohort:
         size, frequency = self.markers.n_rows, self.weights.get("frequency")
         dropped = [values == 0 for values in self.weights.values() if not values.all()]
-        cohort, missing = (
-            Cohort(
-                size, np.zeros(size, bool), None, None, frequency, self.weights.get("sample_weight")
-            ),
-            [],
-        )
-        for name, column in labels.items():
+        weights, missing = (frequency, self.weights.get("sample_weight")), []
+        cohort = Cohort(size, np.zeros(size, bool), None, None, *weights)
+        for name, column in columns:
             absent = column.absent()
             if (
                 absent is not None
@@ -70,17 +73,35 @@ class Arguments:
         if dropped or missing:
             omitted = count_subjects(np.any(missing, axis=0), frequency) if missing else 0
             cohort = cohort.subset(~np.any(dropped + missing, axis=0), n_omitted=omitted)
-        codes: dict[str, Any] = {
-            name: each.codes(cohort.rows) for name, each in self.labels.items()
-        }
-        return replace(cohort, **codes) if codes else cohort
+        return cohort
+
+    def _with_labels(self, cohort: Cohort) -> Cohort:
+        labels, rows, weighting = self.labels, cohort.rows, self.options.get("strata_weights")
+        more: dict[str, Any] = {}
+        if "cluster" in labels:
+            more["cluster"] = labels["cluster"].codes(rows)
+        if "strata" in labels:
+            more["stratum"], more["stratum_labels"] = labels["strata"].coded(rows)
+        if weighting is not None:
+            more["strata_weights"] = choice("strata_weights", weighting, STRATA_WEIGHTS)
+            if "strata" not in labels and weighting != STRATA_WEIGHTS[0]:
+                raise InputError("strata_weights", "has no strata to weigh", "pass {strata}")
+        if "by" in labels:
+            more["subgroup"], more["subgroup_labels"] = labels["by"].coded(rows)
+        if self.covariates and len(cohort):
+            more["covariates"], more["covariate_names"] = design_matrix(self.covariates, rows)
+        return replace(cohort, **more) if more else cohort
 
 
-def read_arguments(y: Data, y_name: str, x: Data, name: str, options: Options) -> Arguments:
+def read_arguments(y: Data, y_name: str, x: Data, name: str, options: Keywords) -> Arguments:
     workers = options.get("workers")
     workers = None if workers is None or workers == -1 else integer("workers", workers, 1, 4096)
     given: dict[str, Any] = {y_name: y, name: x}
-    given |= {key: value for key in _WEIGHTS + _LABELS if (value := options.get(key)) is not None}
+    given |= {
+        key: value
+        for key in (*_WEIGHTS, *_LABELS, "covariates")
+        if (value := options.get(key)) is not None
+    }
     check_aligned(given | ({name: x.obs} if is_a(x, "anndata", "AnnData") else {}))
     given, names = resolve_annotations(given, name, options.get("layer"))
 
@@ -91,6 +112,7 @@ def read_arguments(y: Data, y_name: str, x: Data, name: str, options: Options) -
     markers = markers if names is None else replace(markers, names=as_names(names))
     weights = {key: read_weights(given[key], key) for key in _WEIGHTS if key in given}
     labels = {key: read_column(given[key], key, workers) for key in _LABELS if key in given}
+    covariates = read_covariates(given["covariates"], workers) if "covariates" in given else {}
 
     if not len(markers):
         raise InputError(name, "has no columns", "pass at least one marker")
@@ -98,7 +120,8 @@ def read_arguments(y: Data, y_name: str, x: Data, name: str, options: Options) -
         hint = "; it may need transposing" if len(markers) == size else ""
         finding = f"has {markers.n_rows:,} rows for {size:,} outcomes"
         raise InputError(name, finding, "it needs a row for each of {y}{hint}", hint=hint)
-    for key, values in (weights | {key: each.values for key, each in labels.items()}).items():
+    columns = [*weights.items(), *((key, each.values) for key, each in labels.items())]
+    for key, values in columns + [("covariates", each.values) for each in covariates.values()]:
         if len(values) != size:
             raise InputError(
                 key,
@@ -106,11 +129,11 @@ def read_arguments(y: Data, y_name: str, x: Data, name: str, options: Options) -
                 "pass one for each of the {size:,} rows",
                 size=size,
             )
-    return Arguments(outcomes, markers, weights, labels, options, workers, y_name, name)
+    return Arguments(outcomes, markers, weights, labels, covariates, options, workers, y_name, name)
 
 
 def read_study(
-    y: Data, x: Data, options: Options, name: str = "X", *, screening: bool = False
+    y: Data, x: Data, options: Keywords, name: str = "X", *, screening: bool = False
 ) -> Study:
     """Check outcomes, scores and options. Only when `screening` may the data set the direction."""
     try:
@@ -125,12 +148,14 @@ def read_study(
             _suggest_swap(y, x, name)
         raise
     cohort = replace(study.cohort, is_case=is_case, pos_label=pos_label)
-    if cohort.cluster is not None:
-        cohort.check()
+    if cohort.subgroup is None:
+        cohort = cohort.arranged().checked()
+        if cohort.covariates is not None:
+            cohort.regress(is_strict=True)
     return replace(study, cohort=cohort)
 
 
-def read_marker(y: Data, x: Data, options: Options) -> Study:
+def read_marker(y: Data, x: Data, options: Keywords) -> Study:
     """A study of exactly one marker, dense and in memory, with no missing scores left to omit."""
     study = read_study(y, x, options, "x")
     if len(study.markers) != 1:

@@ -48,12 +48,22 @@ class Block:
         taken = values.take(rows, 0) if values.flags.c_contiguous else values[rows]
         return replace(self, values=taken)
 
+    def dense(self, n_rows: int) -> Array:
+        if not self.is_sparse:
+            return np.asarray(self.values)
+        data, rows, pointers = self.values
+        values, listed = (
+            np.zeros((n_rows, len(pointers) - 1), data.dtype),
+            slice(pointers[0], pointers[-1]),
+        )
+        values[rows[listed], np.arange(values.shape[1]).repeat(np.diff(pointers))] = data[listed]
+        return values
+
     def as_dense(self, n_rows: int) -> "Block":
         """For a block of one marker."""
         if not self.is_sparse:
             return self
-        values = np.zeros((n_rows, 1), self.values.data.dtype)
-        values[self.values.indices, 0] = self.values.data
+        values = self.dense(n_rows)
         if not self.levels:
             return Block(values)
         levels = self.levels[0]

@@ -9,7 +9,7 @@ import numpy as np
 from fastroc._errors import InputError
 from fastroc._kernels.jit import Array
 
-from .cohort import Cohort, count_subjects
+from .cohort import Cohort
 from .options import plain
 from .scores import Markers
 
@@ -66,19 +66,12 @@ class Study:
 
     def complete_rows(self) -> "Study":
         """The study of the `present_rows`."""
-        keep, cohort = self.present_rows(), self.cohort
-        if keep is None:
-            return self
-        keep = keep if cohort.rows is None else keep[cohort.rows]
-        cohort = cohort.subset(
-            keep, n_omitted=cohort.n_omitted + count_subjects(~keep, cohort.frequency)
-        )
-        cohort.check()
-        return replace(self, cohort=cohort)
+        keep = self.present_rows()
+        return self if keep is None else replace(self, cohort=self.cohort.among(keep).checked())
 
     def _missing_scores(self) -> Iterator[tuple[Array, Array]]:
         """The input row and the marker of each missing score, some markers at a time."""
-        used = self.cohort.rows
+        used = (self.cohort.source or self.cohort).rows
         for start, stop in itertools.pairwise(self.markers.slabs or self.markers.cut(2**22)):
             rows, markers = self.markers.read(start, stop).missing()
             kept = slice(None) if used is None else np.isin(rows, used)

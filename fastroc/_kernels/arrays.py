@@ -45,3 +45,9 @@ def add_up_by(codes: Array, values: Array | None, out: Array) -> None:
     for index in range(len(codes)):
         prefetch(out, codes[unsigned(min(index + AHEAD, len(codes) - 1))])
         out[codes[unsigned(index)]] += 1.0 if values is None else values[unsigned(index)]
+
+
+@jit
+def add_rows_by(codes: Array, values: Array, out: Array) -> None:
+    for row in range(len(values)):
+        add_up_by(codes, values[row], out[row])

@@ -276,7 +276,7 @@ def summarise_groups(
     ranked: Ranked,
     codes: Array,
     weights: Array | None,
-    sizes: Array,
+    all_sizes: Array,
     totals: Array,
     pooled: bool,
     test: tuple[int, int],
@@ -293,12 +293,13 @@ def summarise_groups(
     """List each tested group's results, and count them.
 
     Markers × groups `rows` gets the place of each result in the list. Equal ones may share it.
+    `all_sizes` and `totals` are by code, for each stratum or marker in turn.
     `summaries` has one entry to spare.
     `curves`, if wanted, get (tp, fp, position), and with `orient` lie above the diagonal.
     """
     shared, count, kept, lone = summaries[-1], 0, 0, 1.0 if weights is None else 0.0
     for marker in range(len(rows)):
-        own_totals = totals[min(marker, len(totals) - 1)]
+        own_totals, sizes = totals[marker % len(totals)], all_sizes[marker % len(all_sizes)]
         arguments = ranked, marker, codes, weights, sizes, own_totals, pooled
         last, zero_level = _sort_into_groups(*arguments, integers, floats)
         seen = floats[_SEEN, : last + 1]

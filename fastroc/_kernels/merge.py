@@ -145,17 +145,19 @@ def merge(
 
 
 @jit
-def merge_rows(keys: Array, n_cases: int, tp: Array, fp: Array, key: Array, spans: Array) -> None:
-    """Write the curve of each row of class-sorted `keys`, and its (start, stop) in `spans`."""
-    start = 0
-    for marker in range(len(keys)):
-        cases, controls = keys[marker, :n_cases], keys[marker, n_cases:]
-        cases, controls = cases[: count_present(cases)], controls[: count_present(controls)]
-        tp[start] = fp[start] = 0.0
-        after = start + 1
-        stop = after + merge(cases, controls, 0.0, 0.0, tp[after:], fp[after:], key[after:])
-        spans[marker, 0], spans[marker, 1] = start, stop
-        start = stop
+def merge_rows(keys: Array, edges: Array, tp: Array, fp: Array, key: Array, spans: Array) -> None:
+    """Write the curve of each row and stratum of sorted `keys`, and its `spans`."""
+    start = curve = 0
+    for row in keys:
+        for stratum in range(edges.shape[1] - 1):
+            cases = row[edges[0, stratum] : edges[0, stratum + 1]]
+            controls = row[edges[1, stratum] : edges[1, stratum + 1]]
+            cases, controls = cases[: count_present(cases)], controls[: count_present(controls)]
+            tp[start] = fp[start] = 0.0
+            after = start + 1
+            stop = after + merge(cases, controls, 0.0, 0.0, tp[after:], fp[after:], key[after:])
+            spans[curve, 0], spans[curve, 1] = start, stop
+            start, curve = stop, curve + 1
 
 
 @jit

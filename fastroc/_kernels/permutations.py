@@ -12,32 +12,30 @@ from .ranking import OPENS_TIE
 
 
 @jit
-def draw_labels(n_cases: int, seeds: Array, tiles: Array) -> None:
-    """Make a random `n_cases` of the units cases in each lane of the zeroed `tiles`."""
-    n_units = tiles.shape[1]
+def draw_labels(sizes: Array, n_cases: Array, seeds: Array, tiles: Array) -> None:
+    """In each lane of the zeroed `tiles`, make cases of a random few of each stratum's units."""
     for index in range(len(tiles)):
-        tile = tiles[index]
-        state = (seeds[index, 0], seeds[index, 1], seeds[index, 2], seeds[index, 3])
-        for lane in range(LANES):
-            # Floyd's algorithm draws a subset with one random number for each member.
-            bit = unsigned(1) << unsigned(lane)
-            for last in range(n_units - n_cases, n_units):
-                draw, state = uniform(state)
-                unit = int(draw * (last + 1))
-                unit += (last - unit) * (tile[unsigned(unit)] & bit != 0)
-                tile[unsigned(unit)] |= bit
+        state, start = (seeds[index, 0], seeds[index, 1], seeds[index, 2], seeds[index, 3]), 0
+        for stratum, size in enumerate(sizes):
+            tile, start = tiles[index, start:], start + size
+            for lane in range(LANES):
+                # Floyd's algorithm draws a subset with one random number for each member.
+                bit = unsigned(1) << unsigned(lane)
+                for last in range(size - n_cases[stratum], size):
+                    draw, state = uniform(state)
+                    unit = int(draw * (last + 1))
+                    unit += (last - unit) * (tile[unsigned(unit)] & bit != 0)
+                    tile[unsigned(unit)] |= bit
 
 
 @jit
-def centred_ranks(
-    marks: Array, bounds: Array, n_subjects: int, ranks: Array, at_zero: Array
-) -> None:
+def centred_ranks(marks: Array, bounds: Array, sizes: Array, ranks: Array, at_zero: Array) -> None:
     """Twice each listed subject's centred midrank, less that of its marker's zeros, `at_zero`.
 
-    A missing score gets the centre.
+    A missing score gets the centre. `sizes` are the subjects of each stratum in turn.
     """
     for marker in range(len(bounds)):
-        start, zeros, stop, end = bounds[marker]
+        (start, zeros, stop, end), n_subjects = bounds[marker], sizes[marker % len(sizes)]
         present, unlisted = n_subjects - (end - stop), n_subjects - (end - start)
         at_zero[marker] = present - 2 * (zeros - start) - unlisted if zeros >= 0 else 0
         position = start

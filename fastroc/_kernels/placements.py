@@ -9,6 +9,10 @@ from .lanes import AHEAD, prefetch
 from .ranking import OPENS_TIE
 from .tie_groups import weigh, zero_group
 
+# What `write_influences` tells of a curve. By class: the summed placements, and their variance.
+# Then the weights of the largest tie groups: of all, of cases and of controls.
+PAIRS, SPREADS, MODES, DESCRIBED = 0, 2, 4, 7
+
 
 @jit
 def _add_placements(
@@ -19,11 +23,12 @@ def _add_placements(
     cells: Array,
     shared: bool,
     out: Array,
-) -> tuple[tuple[float, float], tuple[float, float]]:
+    described: Array,
+) -> tuple[float, float]:
     """Add each listed subject's weighted placement to its cell of `out`.
 
-    They are taken relative to those of a sparse marker's zeros, which are returned by class,
-    with the weighted sums of squares. Subjects may share `cells` only if `shared`, which is slower.
+    They are taken relative to those of a sparse marker's zeros, which are returned by class.
+    Subjects may share `cells` only if `shared`, which is slower.
     """
     position, zeros, stop, end = bounds
     case_origin = control_origin = zero_cases = zero_controls = 0.0
@@ -35,6 +40,7 @@ def _add_placements(
             as_case, as_control = weigh(marks, weights, ahead)
             case_origin += as_control
             control_origin += as_case
+    mode, case_mode, control_mode = zero_cases + zero_controls, zero_cases, zero_controls
     cases, controls = -control_origin, -case_origin
     while position < stop:
         if position == zeros:
@@ -50,6 +56,8 @@ def _add_placements(
         of_case, of_control = controls + tied_controls / 2, cases + tied_cases / 2
         case_squares += tied_cases * of_case * of_case
         control_squares += tied_controls * of_control * of_control
+        mode = max(mode, tied_cases + tied_controls)
+        case_mode, control_mode = max(case_mode, tied_cases), max(control_mode, tied_controls)
         while position < finish:
             prefetch(out, cells[unsigned(min(position + AHEAD, stop - 1))])
             as_case, as_control = weigh(marks, weights, position)
@@ -58,7 +66,9 @@ def _add_placements(
             position += 1
         cases += tied_cases
         controls += tied_controls
-    return (case_origin, control_origin), (case_squares, control_squares)
+    for index, value in enumerate((case_squares, control_squares, mode, case_mode, control_mode)):
+        described[SPREADS + index] = value
+    return case_origin, control_origin
 
 
 @jit
@@ -69,27 +79,28 @@ def write_influences(
     totals: Array,
     cells: Array,
     shared: bool,
-    case_cells: int,
+    edges: Array,
     cell_weights: Array | None,
     scales: Array,
     values: Array,
-    pairs: Array,
-    spreads: Array,
+    described: Array,
 ) -> None:
     """Fill markers × cells `values` with placements less their class's mean, times its scale.
 
-    The cells of cases come first. `pairs` gets each class's summed placements, and `spreads`
-    the variance of its subjects' placements.
+    `edges` bound each class's cells in each stratum, and `scales` is strata × classes.
     """
-    for marker in range(len(bounds)):
+    for marker in range(len(values)):
         out = values[marker]
         out[:] = 0.0
-        walk = marks, weights, bounds[marker], totals
-        origins, squares = _add_placements(*walk, cells, shared, out)
-        for side, (start, stop) in enumerate(((0, case_cells), (case_cells, len(out)))):
-            placed, size, scale = sum_of(out[start:stop]), totals[0, side], scales[side]
-            pairs[marker, side], mean = max(placed + size * origins[side], 0.0), placed / size
-            spreads[marker, side] = (squares[side] / size - mean * mean) / totals[0, 1 - side] ** 2
-            for cell in range(start, stop):
-                weight = 1.0 if cell_weights is None else cell_weights[unsigned(cell)]
-                out[unsigned(cell)] = (out[unsigned(cell)] - mean * weight) * scale
+        for stratum in range(len(totals)):
+            own, sizes = described[marker, stratum], totals[stratum, 0]
+            walk = marks, weights, bounds[marker * len(totals) + stratum], totals[stratum]
+            origins = _add_placements(*walk, cells, shared, out, own)
+            for side in range(2):
+                start, stop = edges[side, stratum], edges[side, stratum + 1]
+                placed, size, scale = sum_of(out[start:stop]), sizes[side], scales[stratum, side]
+                own[PAIRS + side], mean = max(placed + size * origins[side], 0.0), placed / size
+                own[SPREADS + side] = (own[SPREADS + side] / size - mean**2) / sizes[1 - side] ** 2
+                for cell in range(start, stop):
+                    weight = 1.0 if cell_weights is None else cell_weights[unsigned(cell)]
+                    out[unsigned(cell)] = (out[unsigned(cell)] - mean * weight) * scale

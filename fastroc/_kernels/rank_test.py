@@ -32,6 +32,13 @@ def rank_variance(summary: Summary) -> float:
     return float(cubes / (12 * total))
 
 
+@jit_inline
+def is_near_normal(skewness: float, kurtosis: float, z: float, step: float) -> bool:
+    """Whether the normal tail at z is close, if the statistic moves by uncorrected steps."""
+    error = abs(skewness) * z**3 / 6 + abs(kurtosis) * z**4 / 24 + step / 2 * (z + 1)
+    return abs(skewness) <= _SKEWNESS and error <= _LOG_ERROR
+
+
 @jit
 def _normal_is_accurate(summary: Summary, variance: float, z: float) -> bool:
     m, n = summary.cases, summary.controls
@@ -53,9 +60,7 @@ def _normal_is_accurate(summary: Summary, variance: float, z: float) -> bool:
     coarseness = math.sqrt(summary.ties0 / (rest**3 - rest)) if rest > 1 else 1.0
     step = max(summary.mode, total * min(2 * coarseness, 1.0)) / 2
     far = abs(z) if coarseness > _FEW_VALUES else min(abs(z), _FAR_Z)
-    error = skewness * far**3 / 6 + kurtosis * far**4 / 24
-    error += (step - 1) / (2 * math.sqrt(variance)) * (far + 1)
-    return bool(skewness <= _SKEWNESS and error <= _LOG_ERROR)
+    return is_near_normal(skewness, kurtosis, far, (step - 1) / math.sqrt(variance))
 
 
 @jit_inline

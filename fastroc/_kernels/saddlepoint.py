@@ -43,7 +43,7 @@ def _pool(
 
 
 @jit
-def _cumulants(
+def cumulants(
     sizes: Array, ranks: Array, intercept: float, tilt: float
 ) -> tuple[float, float, float, float, float, float]:
     """Σ size × log(1 + exp(intercept + tilt × rank)), with its gradient and Hessian."""
@@ -68,7 +68,7 @@ def _solve(
 ) -> tuple[float, float, float]:
     """The deviance, tilt and Hessian determinant at the saddlepoint, by damped Newton steps."""
     intercept, tilt = math.log(share / (1 - share)), 0.0
-    value, count, total, h00, h01, h11 = _cumulants(sizes, ranks, intercept, tilt)
+    value, count, total, h00, h01, h11 = cumulants(sizes, ranks, intercept, tilt)
     lowest = null = value - intercept * drawn
     for _ in range(200):
         determinant = h00 * h11 - h01 * h01
@@ -77,7 +77,7 @@ def _solve(
         if not move0 * (drawn - count) + move1 * (target - total) > 1e-10 + 1e-13 * abs(null):
             break
         for _ in range(60):
-            value, count, total, h00, h01, h11 = _cumulants(
+            value, count, total, h00, h01, h11 = cumulants(
                 sizes, ranks, intercept + move0, tilt + move1
             )
             value -= (intercept + move0) * drawn + (tilt + move1) * target

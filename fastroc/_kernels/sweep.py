@@ -238,6 +238,30 @@ def sweep(
                     out[limit, field, lane] = out[-1, field, lane]
 
 
+@jit_inline
+def _read_lanes(found: Array, by_cases: bool, is_area: bool, out: Array, first: int) -> None:
+    """Write what a sweep `found` to statistics × resamples `out`, from its `first` column."""
+    cases, controls = found[-1, TP], found[-1, FP]
+    if not is_area:
+        for limit in range(len(found) - 1):
+            for lane in range(LANES):
+                tp, fp = found[limit, TP, lane], found[limit, FP, lane]
+                out[limit, first + lane] = point_value(
+                    tp, fp, cases[lane], controls[lane], by_cases
+                )
+    elif len(found) > 1:
+        for lane in range(LANES):
+            area = (found[1, AREA, lane] - found[0, AREA, lane]) / 2
+            low = found[0, TP, lane], found[0, FP, lane]
+            high = found[1, TP, lane], found[1, FP, lane]
+            out[0, first + lane] = range_value(
+                area, low, high, cases[lane], controls[lane], by_cases
+            )
+    else:
+        pairs = load(cases, 0, LANES) * load(controls, 0, LANES)
+        store(out[0, first:], 0, load(found[-1], AREA, LANES) / (pairs + pairs))
+
+
 @jit
 def score_tiles(
     tiles: Array,
@@ -262,21 +286,65 @@ def score_tiles(
         for index in range(len(tiles)):
             tile, total, own = tiles[index], totals[index], bounds[marker]
             sweep(tile, total, units, marks, weights, own, limits, by_cases, work, found)
-            cases, controls, first = found[-1, TP], found[-1, FP], index * LANES
-            if positions.size:
-                for limit in range(len(limits)):
-                    for lane in range(LANES):
-                        tp, fp = found[limit, TP, lane], found[limit, FP, lane]
-                        value = point_value(tp, fp, cases[lane], controls[lane], by_cases)
-                        values[marker, limit, first + lane] = value
-                        positions[marker, limit, first + lane] = found[limit, POSITION, lane]
-            elif len(limits):
+            _read_lanes(found, by_cases, not positions.size, values[marker], index * LANES)
+            for limit in range(len(limits) if positions.size else 0):
                 for lane in range(LANES):
-                    area = (found[1, AREA, lane] - found[0, AREA, lane]) / 2
-                    low = found[0, TP, lane], found[0, FP, lane]
-                    high = found[1, TP, lane], found[1, FP, lane]
-                    value = range_value(area, low, high, cases[lane], controls[lane], by_cases)
-                    values[marker, 0, first + lane] = value
-            else:
-                pairs = load(cases, 0, LANES) * load(controls, 0, LANES)
-                store(values[marker, 0, first:], 0, load(found[-1], AREA, LANES) / (pairs + pairs))
+                    positions[marker, limit, index * LANES + lane] = found[limit, POSITION, lane]
+
+
+@jit
+def score_strata(
+    tile: Array,
+    everyone: tuple[Array, Array, Array | None],
+    edges: Array,
+    units: Array,
+    marks: Array,
+    weights: Array | None,
+    bounds: Array,
+    per_weight: Array,
+    limits: Array,
+    is_area: bool,
+    room: Array,
+    found: Array,
+    sums: Array,
+) -> None:
+    """Add each stratum's statistics, and then 1, to markers × (statistics + 1) × lanes `sums`.
+
+    They are multiplied by its resampled weight and by strata × markers `per_weight`. `everyone`
+    lists the subjects by slot, and `room` has four rows and one for each statistic to spare.
+    """
+    work, totals = room[:WORKSPACE_ROWS], room[WORKSPACE_ROWS : WORKSPACE_ROWS + 4]
+    values, zero = room[WORKSPACE_ROWS + 4 :], convert(0, 0.0)
+    totals[:] = 0.0
+    for stratum in range(len(bounds)):
+        has_totals = False
+        for marker in range(bounds.shape[1]):
+            own = bounds[stratum, marker]
+            if not has_totals and (len(limits) or own[1] >= 0):
+                for side in range(2):
+                    start, stop = edges[side, stratum], edges[side, stratum + 1]
+                    added = add_up(tile, everyone[0], everyone[1], everyone[2], start, stop)
+                    store(totals, side, added[0] + added[1])
+                has_totals = True
+            if not per_weight[stratum, marker] > 0:
+                continue
+            sweep(tile, totals, units, marks, weights, own, limits, False, work, found)
+            _read_lanes(found, False, is_area, values, 0)
+            cases, controls = load(found[-1], TP, LANES), load(found[-1], FP, LANES)
+            has_both, out = cases * controls > zero, sums[marker]
+            weight = where(has_both, (cases + controls) * per_weight[stratum, marker], zero)
+            for row in range(len(values)):
+                value = where(has_both, load(values, row, LANES), zero)
+                store(out, row, load(out, row, LANES) + weight * value)
+            store(out, len(values), load(out, len(values), LANES) + weight)
+
+
+@jit
+def weigh_tiles(tiles: Array, values: Array, out: Array) -> None:
+    """Fill rows × resamples `out` with the sums of rows × units `values`, times their counts."""
+    for index in range(len(tiles)):
+        for row in range(len(values)):
+            total = convert(0, 0.0)
+            for unit in range(values.shape[1]):
+                total += convert(load(tiles[index], unit, LANES), 0.0) * values[row, unsigned(unit)]
+            store(out[row, index * LANES :], 0, total)

@@ -1,7 +1,8 @@
 """Walk the tie groups of a ranking, for its curves.
 
 `marks` and `bounds` are as `ranking.unpack` writes them. `weights` is by position, or None.
-`totals` holds the whole cohort's summed weights (first row) and subjects (second), by class.
+`totals` holds the summed weights (first row) and the subjects (second), by class: of the whole
+cohort, or of each stratum in turn.
 """
 
 from .jit import Array, jit, jit_inline, unsigned
@@ -75,7 +76,9 @@ def trace_curves(
                 fp[unsigned(point)] = controls + lost_controls
                 last[unsigned(point)] = position
             if zeros == finish:
-                as_case, as_control = zero_group(marks, weights, start, end, totals)
+                as_case, as_control = zero_group(
+                    marks, weights, start, end, totals[marker % len(totals)]
+                )
                 cases += as_case
                 controls += as_control
                 point += 1

@@ -8,6 +8,7 @@ from fastroc._input.statistic import Statistic
 from fastroc._kernels.jit import Array
 from fastroc._stats.bootstrap import Bootstrap
 from fastroc._stats.cutoffs.counts import Counts
+from fastroc._stats.strata import StratumPoints
 
 from .layers import Area, Layers
 from .score_axis import ScoreAxis
@@ -17,6 +18,8 @@ from .thinning import RELATIVE, visible_points
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_MOST_STRATA = 50
 
 
 def draw_roc(ax: "Axes", markers: list[Layers], area: Statistic, threshold: Any) -> None:
@@ -29,6 +32,8 @@ def draw_roc(ax: "Axes", markers: list[Layers], area: Statistic, threshold: Any)
         if (curve := _main_curve(marker)) is not None:
             own = marker.area or (marker.smooth and not marker.band and Area.of(marker.smooth))
             legend.add(ax.plot(*curve, **style.line, zorder=3)[0], marker.label(own))
+            if alone and marker.roc and marker.roc.strata:
+                _draw_strata(ax, marker.roc.strata, legend)
             if not area.is_full_area:
                 _shade(ax, *curve, area, style)
         if (smooth := marker.smooth) and (marker.roc or marker.band):
@@ -77,6 +82,19 @@ def draw_precision_recall(ax: "Axes", markers: list[Layers], threshold: Any) -> 
             _mark(ax, counts.tp / counts.cases, ppv, style, text, leftward=True)
     unit_square(ax, "Recall (sensitivity)", "Precision (positive predictive value)")
     legend.draw("lower left")
+
+
+def _draw_strata(ax: "Axes", points: StratumPoints, legend: Legend) -> None:
+    """Matched sets, and any other strata too many to tell apart, are left out."""
+    starts = np.flatnonzero((points.fpr == 0) & (points.tpr == 0))
+    if len(starts) > _MOST_STRATA:
+        return
+    for fpr, tpr in zip(
+        *(np.split(each, starts[1:]) for each in (points.fpr, points.tpr)), strict=True
+    ):
+        shown = np.unique(np.searchsorted(fpr + tpr, np.linspace(0, 2, 2001)))
+        (line,) = ax.plot(fpr[shown], tpr[shown], color="0.65", linewidth=0.6, zorder=2)
+    legend.add(line, f"Each of {len(starts)} strata")
 
 
 def _main_curve(marker: Layers) -> tuple[Array, Array] | None:

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from fastroc._kernels.jit import Array
+from fastroc._stats.auc_ci import AucInterval
 from fastroc._stats.comparing.comparison import Comparison
 from fastroc._stats.comparing.delong import Delong
-from fastroc._stats.screening.screen import Screen
+from fastroc._stats.screening.screen_table import Screen
 from fastroc._stats.screening.select_best import Selection
 from fastroc._text import interval_name
 
@@ -35,6 +36,8 @@ def draw_forest(ax: "Axes", markers: list[Layers], top: int) -> None:
         table = only(markers, "a forest plot of a table").table
         assert table is not None
         rows = _table_rows(table, top)
+    elif len(markers) == 1 and markers[0].interval and markers[0].interval.strata:
+        rows = _strata_rows(markers[0].interval, top)
     else:
         rows = _named_rows(markers)
     (estimate, low, high), y, style = rows.values.T, np.arange(len(rows.names)), Style.number(0)
@@ -73,6 +76,17 @@ def _named_rows(markers: list[Layers]) -> Rows:
     quantity = ", ".join(dict.fromkeys(f"{area.name} ({area.interval})" for area in areas))
     null = 0.5 if all(area.name == "AUC" for area in areas) else None
     return Rows([marker.name for marker in markers], values, quantity, len(areas), null)
+
+
+def _strata_rows(result: AucInterval, top: int) -> Rows:
+    """The weightiest strata, and then their mean."""
+    table = result.strata
+    assert table is not None
+    order = np.sort(np.argsort(-table.weight, kind="stable")[:top])
+    values = np.column_stack([table.auc, table.low, table.high])[order].tolist()
+    values += [[result.estimate, result.low, result.high], [result.unadjusted_auc, np.nan, np.nan]]
+    names = [*map(shorten, table.stratum[order]), "Within strata", "Unadjusted"]
+    return Rows(names, np.array(values), f"AUC ({interval_name(result)})", len(table.auc) + 2)
 
 
 def _table_rows(table: Screen | Comparison | Delong | Selection, top: int) -> Rows:

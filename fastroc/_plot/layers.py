@@ -13,7 +13,7 @@ from fastroc._stats.comparing.delong import Delong
 from fastroc._stats.cutoffs.evaluate import Evaluation
 from fastroc._stats.planning.plans import StudyPlan
 from fastroc._stats.roc import Roc
-from fastroc._stats.screening.screen import Screen
+from fastroc._stats.screening.screen_table import Screen
 from fastroc._stats.screening.select_best import Selection
 from fastroc._stats.smoothing.smooth import Smooth
 from fastroc._text import interval_name
@@ -81,6 +81,8 @@ class Layers:
     def need_roc(self, purpose: str) -> Roc:
         if self.roc is None:
             raise self.lacks(purpose, "`roc`")
+        if self.roc.strata is not None:
+            raise InputError(None, f"{purpose} needs one threshold for all", "leave out {strata}")
         return self.roc
 
     def marked(self, threshold: Any) -> Any:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fastroc._kernels.jit import Array
-from fastroc._stats.screening.screen import Screen
-from fastroc._stats.screening.screen_groups import GroupScreen
+from fastroc._stats.screening.group_screen import GroupScreen
+from fastroc._stats.screening.screen_table import Screen
 
 from .text import shorten
 

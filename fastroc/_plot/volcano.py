@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from fastroc._stats.screening.screen import Screen
+from fastroc._stats.screening.screen_table import Screen
 
 from .layers import Layers, only
 from .screens import most_significant, points_down, row_name

@@ -19,6 +19,7 @@ from fastroc._input.options import (
     Direction,
     Labels,
     NanPolicy,
+    StrataWeights,
     choice,
     plain,
     shared_options,
@@ -26,9 +27,11 @@ from fastroc._input.options import (
 from fastroc._input.reading import read_marker
 from fastroc._kernels.jit import Array
 
+from .auc import unadjusted_one
 from .intervals import CI_METHODS, auc_limits
 from .pvalues import log_pvalues, read_pvalue_method
 from .result import EstimateTable, Result, describe, first_reason, record
+from .strata import Strata, strata_fields
 
 CiMethod: TypeAlias = Literal["auto", "wald", "logit", "newcombe", "hanley-mcneil"]
 PvalueMethod: TypeAlias = Literal["auto", "asymptotic", "exact", "brunner-munzel"]
@@ -47,12 +50,21 @@ _REASONS = (
 class AucInterval(Result, EstimateTable):
     """The result of `auc_ci`.
 
+    Attributes
+    ----------
+    strata : Strata
+        Each stratum's AUC and interval.
+    heterogeneity_pvalue : float
+        The test that those AUCs are equal, among strata with two or more of each class.
+
     Examples
     --------
     {study}
     >>> fastroc.auc_ci(y, X[:, 2]).to_dict()["status"]
     'ok'
     """
+
+    _not_columns = ("strata",)
 
     estimate: float
     se: float
@@ -63,6 +75,9 @@ class AucInterval(Result, EstimateTable):
     status: str
     confidence_level: float
     alternative: str
+    unadjusted_auc: float | None = None
+    heterogeneity_pvalue: float | None = None
+    strata: Strata | None = None
 
 
 @dataclass(frozen=True)
@@ -111,6 +126,9 @@ def auc_ci(
     frequency: Data = None,
     sample_weight: Data = None,
     cluster: Data = None,
+    strata: Data = None,
+    strata_weights: StrataWeights = None,
+    covariates: Data = None,
     layer: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,
@@ -137,6 +155,7 @@ def auc_ci(
     estimates = block.run(lambda: design_of(study.cohort).estimate(block))
     fields = inference.measure(block, estimates, study.cohort)
     row = {name: plain(values[0]) for name, values in fields.items()}
+    row |= strata_fields(block, row["auc"], inference.confidence) | unadjusted_one(study)
     return AucInterval(
         **describe(study, method), **inference.confidence.fields(), estimate=row.pop("auc"), **row
     )

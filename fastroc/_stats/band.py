@@ -19,6 +19,7 @@ from fastroc._input.options import (
     Labels,
     NanPolicy,
     Seed,
+    StrataWeights,
     flag,
     generator,
     rates,
@@ -29,6 +30,7 @@ from fastroc._input.reading import read_marker
 from fastroc._input.statistic import Statistic
 from fastroc._kernels.jit import Array
 
+from .auc import unadjusted_one
 from .bisection import first_that_holds
 from .bootstrap import resample_marker
 from .bootstrap_limits import describe_method
@@ -65,6 +67,7 @@ class Band(Result, Table):
     high: Array
     simultaneous: bool
     confidence_level: float
+    unadjusted_auc: float | None = None
 
 
 @documented
@@ -85,6 +88,9 @@ def band(
     frequency: Data = None,
     sample_weight: Data = None,
     cluster: Data = None,
+    strata: Data = None,
+    strata_weights: StrataWeights = None,
+    covariates: Data = None,
     layer: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,
@@ -128,6 +134,7 @@ def band(
     low[points.limits == 1] = high[points.limits == 1] = 1
     return Band(
         **describe(study, method.format(100 * confidence.level)),
+        **unadjusted_one(study),
         fpr=points.limits,
         tpr=block.read(points)[0],
         low=low,
@@ -156,7 +163,9 @@ def _envelope(block: SortedBlock, fpr: Array, confidence: Confidence) -> tuple[A
     """The envelope of every threshold's box of limits for its two rates."""
     from scipy import special
 
-    m, n = np.rint(cautious_sizes(design_of(block.cohort).estimate(block), confidence)[:, 0])
+    auc = design_of(block.cohort).estimate(block)
+    m, n = np.maximum(np.rint(cautious_sizes(auc, confidence)[:, 0]), 1)
+    blur = 0 if auc.coarseness is None else auc.coarseness[0]
     level = confidence.level
     # The band fails only where errors in both classes add up, so each can afford this level.
     case_tail, control_tail = local_tail(m, level**2), local_tail(n, level**2)
@@ -171,7 +180,8 @@ def _envelope(block: SortedBlock, fpr: Array, confidence: Confidence) -> tuple[A
     # The fewest controls whose lower limit reaches each rate, and the most whose upper is under it.
     beyond = fewest_controls(lambda k: special.betainc(k, n - k + 1, fpr) <= control_tail)
     within = fewest_controls(lambda k: special.betaincc(k, n - k + 1, fpr) > control_tail) - 2
-    most, fewest = cases_at(beyond - 1e-3), cases_at(within)
+    within = within - n * blur * (1 - fpr)
+    most, fewest = cases_at(beyond - 1e-3 + n * blur * fpr), cases_at(within)
     high = np.where(
         (beyond <= n) & (most < m), special.betainccinv(most + 1, m - most, case_tail), 1.0
     )

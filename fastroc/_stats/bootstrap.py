@@ -9,8 +9,7 @@ from fastroc._engine.blocks import sort_markers
 from fastroc._engine.curves import read_points
 from fastroc._engine.designs import design_of
 from fastroc._engine.estimates import Estimates
-from fastroc._engine.lone_marker import sample_one_marker
-from fastroc._engine.resampling import Resamples
+from fastroc._engine.lone_marker import resample_alone
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._input.options import (
     Alternative,
@@ -20,6 +19,7 @@ from fastroc._input.options import (
     Labels,
     NanPolicy,
     Seed,
+    StrataWeights,
     check_size,
     choice,
     flag,
@@ -30,9 +30,9 @@ from fastroc._input.options import (
 from fastroc._input.reading import read_marker
 from fastroc._input.statistic import Range, Scale, Statistic, StatisticName, read_statistic
 from fastroc._kernels.jit import Array
-from fastroc._kernels.ranking import OPENS_TIE
 from fastroc._kernels.score_limits import bounding_ranks
 
+from .auc import unadjusted_one
 from .auc_ci import TOO_FEW
 from .bootstrap_limits import (
     BOOTSTRAP_METHODS,
@@ -42,6 +42,7 @@ from .bootstrap_limits import (
     percentile_points,
 )
 from .result import OK, EstimateTable, Result, describe, record
+from .strata import StratumPoints, stratum_points
 
 
 @documented
@@ -63,6 +64,8 @@ class Bootstrap(Result, EstimateTable):
         The observed score that reaches at least `at`, with the best value of the other rate.
     threshold_sensitivity, threshold_specificity : float or ndarray
         What that threshold gives.
+    strata : StratumPoints
+        In place of those, each stratum's threshold for each point's specificity.
 
     Examples
     --------
@@ -71,7 +74,7 @@ class Bootstrap(Result, EstimateTable):
     (500,)
     """
 
-    _not_columns = ("replicates",)
+    _not_columns = ("replicates", "strata")
 
     statistic: str
     estimate: Any
@@ -91,6 +94,8 @@ class Bootstrap(Result, EstimateTable):
     threshold_high: Any = None
     threshold_sensitivity: Any = None
     threshold_specificity: Any = None
+    unadjusted_auc: float | None = None
+    strata: StratumPoints | None = None
 
 
 @documented
@@ -117,6 +122,9 @@ def bootstrap(
     frequency: Data = None,
     sample_weight: Data = None,
     cluster: Data = None,
+    strata: Data = None,
+    strata_weights: StrataWeights = None,
+    covariates: Data = None,
     layer: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,
@@ -163,13 +171,16 @@ def bootstrap(
     if wanted.is_area:
         fields["acceleration"] = acceleration(block.curves, auc, wanted, values)
     else:
-        points = run.points[:, drawn]
         fields["at"] = np.atleast_1d(np.asarray(at, np.float64))
+    if run.points is not None:
+        points = run.points[:, drawn]
         fields |= _thresholds(block, auc, wanted, points, ci_method == "auto", confidence.level)
         if not np.allclose(fields[f"threshold_{wanted.name}"], values, rtol=1e-9, atol=0):
             subject += ", interpolated within ties,"
     if not np.ndim(at):
         fields = {name: plain(each[0]) for name, each in fields.items()}
+    if study.cohort.stratum is not None and not wanted.is_area:
+        fields["strata"] = stratum_points(block, wanted, values)
     method = (
         f"{subject} with {confidence} ({describe_method(ci_method, wanted)}) "
         f"from {count:,} {'stratified ' if stratified else ''}bootstrap resamples"
@@ -178,6 +189,7 @@ def bootstrap(
         **describe(study, method[0].upper() + method[1:]),
         **confidence.fields(),
         **fields,
+        **unadjusted_one(study),
         statistic="partial_auc" if wanted.is_area and not wanted.is_full_area else wanted.name,
         replicates=replicates.T if np.ndim(at) else replicates[0],
         n_resamples=count,
@@ -194,7 +206,7 @@ class Resampled(NamedTuple):
     replicates: Array
     limits: Array
     status: str
-    points: Array
+    points: Array | None
 
 
 def resample_marker(
@@ -210,19 +222,12 @@ def resample_marker(
         6 * count * statistic.size, "the replicates", "lower {n_resamples} or pass fewer points"
     )
     design = design_of(block.cohort)
-    sampler, ranking, first = block.run(
-        lambda: sample_one_marker(block, design, statistic, stratified)
-    )
-    (raw,), positions = Resamples(sampler, count, rng, block.threads).replicates(ranking, statistic)
+    raw, positions = resample_alone(block, design, statistic, count, rng, stratified)
     auc, values = block.run(lambda: design.estimate(block)), block.read(statistic)[0]
     limits = bootstrap_limits(block.curves, auc, statistic, values, raw.copy(), method, confidence)
     status = TOO_FEW if np.isnan(auc.variance[0]) else OK
     if np.count_nonzero(~np.isnan(raw[0])) < 2:
         status, limits[:] = "under two resamples held both classes", np.nan
-    if not statistic.is_area:
-        positions = (
-            first + np.r_[0, np.cumsum(ranking.marks // OPENS_TIE, dtype=np.intp)][positions[0]]
-        )
     return Resampled(auc, values, raw, limits, status, positions)
 
 

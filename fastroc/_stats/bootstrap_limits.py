@@ -12,7 +12,7 @@ from fastroc._kernels.acceleration import influence_moments
 from fastroc._kernels.jit import Array
 
 from .intervals import critical_values, widen_to_newcombe
-from .unseen import unseen_pulls
+from .unseen import coarse_bias, unseen_pulls
 
 BOOTSTRAP_METHODS = {
     "auto": "",
@@ -178,4 +178,5 @@ def _guarded(
         return limits
     pulls = unseen_pulls(curves, auc.sizes, statistic, values, confidence)
     margins = np.sqrt((limits - values) ** 2 + (pulls**2).sum(axis=1))
+    margins += coarse_bias(curves, auc, statistic, values)
     return np.asarray(values + margins * [[-1], [1]])

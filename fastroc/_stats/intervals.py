@@ -31,6 +31,8 @@ def critical_values(confidence: Confidence, df: Array | None) -> Any:
         return confidence.z
     from scipy import special
 
+    if np.size(df) > 1 and (df == df[0]).all():
+        return np.full(len(df), -special.stdtrit(df[0], confidence.tail))
     return -special.stdtrit(df, confidence.tail)
 
 

@@ -9,7 +9,7 @@ from fastroc._engine.estimates import Estimates
 from fastroc._errors import InputError
 from fastroc._input.cohort import Cohort
 from fastroc._input.options import choice
-from fastroc._kernels import exact, rank_test
+from fastroc._kernels import exact, rank_test, van_elteren
 from fastroc._kernels.jit import Array
 
 PVALUE_METHODS = {
@@ -28,10 +28,12 @@ def read_pvalue_method(method: object, cohort: Cohort) -> str:
     method = choice("pvalue_method", method, PVALUE_METHODS)
     if not cohort.has_design:
         return PVALUE_METHODS[method]
+    if cohort.is_exchangeable and method in ("auto", "asymptotic"):
+        return PVALUE_METHODS[method].replace("Mann-Whitney", "van Elteren's")
     if method in ("asymptotic", "exact"):
         raise InputError(
             "pvalue_method",
-            f"is {method!r}, which is not valid with sampling weights or clusters",
+            f"is {method!r}, which is not valid with {cohort.design_terms}",
             "use 'auto', which tests with the design's variance",
         )
     scale = "on the logit scale " * (method == "auto")
@@ -39,8 +41,8 @@ def read_pvalue_method(method: object, cohort: Cohort) -> str:
 
 
 def rank_test_for(method: str, side: int, cohort: Cohort) -> RankTest:
-    tails = {} if cohort.has_design else {"auto": rank_test.CAREFUL, "asymptotic": rank_test.NORMAL}
-    return side, tails.get(method, rank_test.NO_TEST)
+    tails = {"auto": rank_test.CAREFUL, "asymptotic": rank_test.NORMAL}
+    return side, tails[method] if cohort.is_exchangeable and method in tails else rank_test.NO_TEST
 
 
 def log_pvalues(
@@ -48,7 +50,11 @@ def log_pvalues(
 ) -> Array:
     test = rank_test_for(method, side, cohort)
     if test[1] != rank_test.NO_TEST:
-        return block.log_pvalues(test)
+        return (
+            block.log_pvalues(test)
+            if cohort.stratum is None
+            else _stratified(block, estimates, test)
+        )
     if method == "exact":
         return np.array(
             [_exact(*block.curves[at], block.summaries[at], side) for at in range(len(block))]
@@ -60,6 +66,16 @@ def log_pvalues(
             se = np.sqrt(np.where(estimates.variance > 0, estimates.variance, np.nan))
             log_p = log_t_pvalues((estimates.value - 0.5) / se, estimates.df, side)
     return np.where(estimates.is_constant & ~np.isnan(estimates.value), 0.0, log_p)
+
+
+def _stratified(block: CurveBlock, estimates: Estimates, test: RankTest) -> Array:
+    weights, out = block.stratum_weights, np.empty(len(block))
+    # Where one score holds half of the subjects, a shift alone makes their spreads unequal.
+    spreads = np.where((estimates.tied < 0.5) & (estimates.variance > 0), estimates.variance, 0)
+    work = block.threads.buffer("stratified tail", (weights.shape[1], van_elteren.COLUMNS))
+    summaries = block.summaries.reshape(weights.shape)
+    van_elteren.log_pvalues(summaries, weights, spreads, *test, work, out)
+    return np.where(np.isnan(estimates.value), np.nan, out)
 
 
 def _inverted_interval(estimates: Estimates, side: int) -> Array:
@@ -74,8 +90,8 @@ def _inverted_interval(estimates: Estimates, side: int) -> Array:
     score = (auc - 0.5) / np.sqrt(shuffled)
     is_guarded = (estimates.is_doubtful | (tied > 0.5)) & (np.abs(score) < np.abs(logit))
     statistic = np.where(is_guarded | (estimates.variance == 0), score, logit)
-    assert estimates.extra_df is not None
-    return log_t_pvalues(statistic, estimates.extra_df, side)
+    df = np.array(np.inf) if estimates.extra_df is None else estimates.extra_df
+    return log_t_pvalues(statistic, df, side)
 
 
 def log_t_pvalues(statistic: Array, df: Array, side: int) -> Array:

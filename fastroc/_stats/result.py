@@ -156,6 +156,8 @@ class Result(Record):
     n_controls: Any
     n_omitted: int
     n_excluded: int = 0
+    n_strata: int | None = None
+    n_strata_omitted: int | None = None
 
     def _heading(self) -> list[str]:
         def span(counts: Any) -> str:
@@ -165,7 +167,14 @@ class Result(Record):
         label = "" if self.pos_label is None else f" ({_to_plain(self.pos_label)!r})"
         subjects = f"{span(self.n_cases)} cases{label}, {span(self.n_controls)} controls"
         omitted = f", {self.n_omitted:,} omitted throughout" if self.n_omitted else ""
-        omitted += f", {self.n_excluded:,} of other classes left out" if self.n_excluded else ""
+        if self.n_strata:
+            lacking = self.n_strata_omitted
+            more = f" ({lacking:,} more lack a class)" if lacking else ""
+            subjects += f" in {self.n_strata:,} strata{more}"
+        if self.n_excluded:
+            omitted += (
+                f", {self.n_excluded:,}{'' if self.n_strata else ' of other classes'} left out"
+            )
         direction = (
             f"{self.direction} scores indicate cases"
             if isinstance(self.direction, str)
@@ -192,7 +201,16 @@ def describe(study: Study, method: str) -> dict[str, Any]:
     ]
     if study.orient:
         method += "; each marker's direction chosen from the data"
-    return {
+    strata = {}
+    if cohort.covariates is not None:
+        names = cohort.covariate_names
+        terms = ", ".join(names[:6]) + ", ..." * (len(names) > 6)
+        method += f"; adjusted for {terms} by regression among controls"
+    if cohort.stratum is not None:
+        method += f"; within strata, weighted as {cohort.strata_weights!r}"
+        omitted = (cohort.source or cohort).n_strata - cohort.n_strata
+        strata = {"n_strata": cohort.n_strata, "n_strata_omitted": omitted}
+    return strata | {
         "method": method + (f"; with {' and '.join(design)}" if design else ""),
         "pos_label": cohort.pos_label,
         "direction": directions(signs[:1])[0] if (signs == signs[0]).all() else directions(signs),

@@ -18,6 +18,7 @@ from fastroc._input.options import (
     Direction,
     Labels,
     NanPolicy,
+    StrataWeights,
     rates,
     shared_options,
 )
@@ -25,9 +26,11 @@ from fastroc._input.reading import read_marker
 from fastroc._input.statistic import read_statistic
 from fastroc._kernels.jit import Array
 
+from .auc import unadjusted_one
 from .cutoffs.counts import MEASURES, Counts, read_prevalence
 from .intervals import auc_limits
 from .result import Result, Table, describe, record
+from .strata import StratumPoints, stratum_points
 
 
 @documented
@@ -71,6 +74,9 @@ class Roc(Result, Table):
         A subject is positive at or above one, or at or below for `direction="lower"`.
     se, low, high : float
         The AUC's standard error and 95% limits, as from `auc_ci`.
+    strata : StratumPoints
+        Each stratum's curve. The mean curve's own thresholds are NaN, and with covariates all
+        thresholds are residuals.
 
     Examples
     --------
@@ -89,6 +95,8 @@ class Roc(Result, Table):
     low: float
     high: float
     confidence_level: float
+    unadjusted_auc: float | None = None
+    strata: StratumPoints | None = None
 
     def sensitivity_at(self, specificity: Any) -> Any:
         """Interpolated along ties. A step that is hit exactly gives its better end."""
@@ -131,6 +139,9 @@ def roc(
     frequency: Data = None,
     sample_weight: Data = None,
     cluster: Data = None,
+    strata: Data = None,
+    strata_weights: StrataWeights = None,
+    covariates: Data = None,
     layer: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,
@@ -153,10 +164,10 @@ def roc(
     options = shared_options(locals())
     study = read_marker(y, x, options)
     block = sort_markers(study)
-    tp, fp = block.curves[0]
-    dtype = np.int64 if study.cohort.sample_weight is None else np.float64
+    (tp, fp), is_mean = block.curves[0], study.cohort.stratum is not None
+    dtype = np.float64 if is_mean or study.cohort.sample_weight is not None else np.int64
     makers: dict[str, Callable[[], Any]] = {
-        "thresholds": lambda: block.thresholds(0),
+        "thresholds": lambda: np.full(len(tp), np.nan) if is_mean else block.thresholds(0),
         "tp": lambda: tp.astype(dtype),
         "fp": lambda: fp.astype(dtype),
         "tpr": lambda: tp / tp[-1],
@@ -167,7 +178,8 @@ def roc(
     else:
         made = [make() for make in makers.values()]
     columns = dict(zip(makers, made, strict=True))
-    return Roc(**describe(study, "Empirical ROC curve"), **columns, **_area(block))
+    columns |= _area(block) | {"strata": stratum_points(block) if is_mean else None}
+    return Roc(**describe(study, "Empirical ROC curve"), **columns, **unadjusted_one(study))
 
 
 def _area(block: SortedBlock) -> dict[str, Any]:

@@ -5,10 +5,12 @@ pull shrinks as 1 / n, so it matters only near the edges of a curve and in small
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from fastroc._engine.curves import Curves
+from fastroc._engine.estimates import Estimates
 from fastroc._input.options import Confidence
 from fastroc._input.statistic import Statistic
 from fastroc._kernels.curves import mean_heights
@@ -30,17 +32,36 @@ def unseen_pulls(
     across, along = sizes[::-1] if statistic.by_cases else sizes
     with np.errstate(invalid="ignore", divide="ignore"):
         half, shift = 0.5 / along, _SHARE_ALONG * count / along
+    counted = count / (across + count) * np.array([shares, 1 - shares])
+    shifted = moved_along(curves, statistic, shares, half, shift)
+    return np.asarray(statistic.most * np.stack([counted, shifted], axis=1))
+
+
+def coarse_bias(curves: Curves, auc: Estimates, statistic: Statistic, values: Array) -> Any:
+    """(Down, up) × rows: how far small strata's few controls may bias their mean curve."""
+    if auc.coarseness is None or not auc.coarseness.any():
+        return 0.0
+    shares, blur = values / statistic.most, auc.coarseness
+    if statistic.by_cases:
+        return statistic.most * blur * np.array([1 - shares, shares])
+    # An area's steps err in both directions, and so half as far.
+    blur = blur / 2 if statistic.is_area else blur
+    return statistic.most * moved_along(curves, statistic, shares, 0.5 / auc.sizes[1], blur)
+
+
+def moved_along(
+    curves: Curves, statistic: Statistic, shares: Array, half: Array, shift: Array
+) -> Array:
+    """(Down, up) changes in mean height, if the class that sets the limits gained a `shift`."""
     ends = (
         statistic.range if statistic.is_area else (statistic.limits - half, statistic.limits + half)
     )
-    ranges = np.column_stack(np.broadcast_arrays(*ends, values)[:2])
+    ranges = np.column_stack(np.broadcast_arrays(*ends, shares)[:2])
     spans, shift = np.ascontiguousarray(np.broadcast_to(curves.spans, ranges.shape)), shift[:, None]
-    heights = np.empty((2, len(values)))
+    heights = np.empty((2, len(shares)))
     for out, moved in zip(
         heights, (ranges - shift * (1 - ranges), ranges * (1 + shift)), strict=True
     ):
         mean_heights(curves.tp, curves.fp, spans, moved, statistic.by_cases, out)
     low, high = heights[::-1] if statistic.by_cases else heights
-    counted = count / (across + count) * np.array([shares, 1 - shares])
-    shifted = np.maximum([shares - low, high - shares], 0)
-    return np.asarray(statistic.most * np.stack([counted, shifted], axis=1))
+    return np.asarray(np.maximum([shares - low, high - shares], 0))

@@ -252,3 +252,40 @@ def test_an_output_files_mode_is_respected(monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda file: drafts.append(os.fstat(file).st_mode & 0o777))
     run(f"screen {DATA} --output out.csv")
     assert (drafts, output.stat().st_mode & 0o777) == ([0o600], 0o600)
+
+
+def test_adjusted_analyses():
+    frame = WDBC["diagnosis", "mean_area", "mean_texture", "worst_symmetry"].with_columns(
+        site=pl.int_range(len(Y)) % 4, sex=pl.Series(["f", "m", "m"] * 190)[: len(Y)]
+    )
+    frame.write_csv("sites.csv")
+    data = "sites.csv --outcome diagnosis --positive M --strata site"
+    both, markers = f"{data} --covariate sex --covariate worst_symmetry", frame[:, 1:3]
+    options = {
+        "pos_label": "M",
+        "strata": frame["site"],
+        "covariates": frame["sex", "worst_symmetry"],
+    }
+    assert as_json(f"screen {both}")["se"] == pytest.approx(
+        fastroc.screen(Y, markers, **options).se
+    )
+    expected = fastroc.compare(Y, markers, **options).pvalue
+    assert as_json(f"compare {both}")["pvalue"] == pytest.approx(expected)
+    assert as_json(f"auc {both} --marker mean_area")["strata"]["stratum"] == list("0123")
+    assert "unadjusted_auc" in run(f"auc {both} --marker mean_area --format csv").stdout
+    assert as_json(f"screen {data} --by sex")["group"] == ["f", "m"]
+    assert "unadjusted_auc" in run(f"compare {data} --by sex --marker mean_area").stdout
+    run(f"report {data} --covariate worst_symmetry --by sex --resamples 50")
+    html = Path("report.html").read_text("utf-8")
+    assert "The test that the strata agree" in html
+    assert 'class="error"' not in html
+
+
+def test_fixed_thresholds():
+    expected = fastroc.evaluate(Y, X["mean_area"], 700.5, pos_label="M")
+    assert as_json(f"evaluate {AREA} --threshold 700.5")["ppv"] == expected.ppv.to_dict()
+    assert "sensitivity" in run(f"evaluate {AREA} --threshold 700").stdout
+    line = f"compare {AREA} --marker mean_texture --statistic ppv"
+    named = as_json(f"{line} --threshold mean_texture=20 --threshold mean_area=700.5")
+    assert named == as_json(f"{line} --threshold 700.5 --threshold 20")
+    assert named["estimate"][0] == pytest.approx(expected.ppv.estimate)

@@ -7,12 +7,12 @@ from typing import Annotated, Any
 import typer
 
 import fastroc
-from fastroc._app.names import find, find_all
+from fastroc._app.names import find, find_all, listing
 from fastroc._app.planning import solve_plan
 
 from . import flags
 from .destination import Destination, check_output, save
-from .flags import Area, Rule, Run, Source, command, flag
+from .flags import Adjustment, Area, Rule, Run, Source, command, flag
 from .messages import say
 
 app = typer.Typer(
@@ -52,11 +52,28 @@ def _directions(markers: list[str], direction: str, lower: list[str] | None) -> 
     return ["lower" if name in turned else direction for name in markers] if turned else direction
 
 
+def _thresholds(given: list[str], markers: list[str]) -> list[Any]:
+    """By name, or in the markers' order. Whole numbers stay exact."""
+    parts = [each.rpartition("=") for each in given]
+    names = [find(name, markers, "threshold") if name else None for name, _, _ in parts]
+    if len(parts) != len(markers) or (any(names) and set(names) != set(markers)):
+        raise ValueError(f"give one --threshold NAME=NUMBER for each of {listing(markers)}")
+    texts = [parts[names.index(name) if any(names) else at][2] for at, name in enumerate(markers)]
+    try:
+        return [int(text) if text.lstrip("-").isdecimal() else float(text) for text in texts]
+    except ValueError:
+        raise ValueError("--threshold takes a number, with a decimal point") from None
+
+
 @app.command()
 @command
 def screen(
     *,
     source: Source,
+    within: Adjustment,
+    by: Annotated[
+        str | None, flag("Screen within each of its subgroups.", metavar="COLUMN")
+    ] = None,
     to: Destination,
     top: Annotated[
         int | None,
@@ -85,13 +102,17 @@ def screen(
 
     if groups and (source.positive or source.negative):
         raise ValueError("--positive and --negative do not apply to --groups; use --reference")
+    if groups and by:
+        raise ValueError(
+            "--by does not apply to --groups; --strata compares groups within a column"
+        )
     if reference is not None and not groups:
         raise ValueError("--reference applies only with --groups")
     if top is not None and to.chosen_format() == "json":
         raise ValueError("--top does not apply to JSON, which holds the whole result")
     to.check(source.paths)
-    data, _ = source.read(groups=groups)
-    against = {}
+    data, _ = source.read(groups=groups, by=by, **within.keywords())
+    against = data.adjustment | ({} if by is None else {"by": data.by})
     if reference is not None:
         against["reference"] = labels.find_label(reference, labels.names(data.y), "reference")
     result = _analyse(
@@ -120,6 +141,7 @@ def screen(
 def auc(
     *,
     source: Source,
+    within: Adjustment,
     to: Destination,
     direction: flags.Direction = "higher",
     area: Area,
@@ -144,12 +166,12 @@ def auc(
     else:
         name, own = "bootstrap", vars(area) | run.keywords()
         own["n_resamples"] = 2000 if resamples is None else resamples
-    data, scores = source.read_one()
+    data, scores = source.read_one(**within.keywords())
     result = _analyse(
         name,
         data.y,
         scores,
-        data.options | own,
+        data.options | data.adjustment | own,
         direction=direction,
         ci_method=ci_method,
         confidence_level=confidence_level,
@@ -163,6 +185,7 @@ def auc(
 def compare(
     *,
     source: Source,
+    within: Adjustment,
     to: Destination,
     direction: flags.Direction = "higher",
     lower: flags.Lower = None,
@@ -172,7 +195,10 @@ def compare(
     reference: Annotated[str | None, flag("Compare each of the others with this one.")] = None,
     margin: Annotated[float, flag("Tolerated loss, with a one-sided --alternative.")] = 0,
     method: Annotated[str, flag("auto, delong, bootstrap or venkatraman.")] = "auto",
-    statistic: Annotated[str, flag("auc, sensitivity or specificity.")] = "auc",
+    statistic: Annotated[str, flag("auc, sensitivity, specificity, ppv or npv.")] = "auc",
+    threshold: Annotated[
+        list[str] | None, flag("Each marker's fixed threshold.", metavar="[NAME=]NUMBER")
+    ] = None,
     at: Annotated[float | None, flag("For a sensitivity, the specificity; and vice versa.")] = None,
     area: Area,
     resamples: flags.Resamples = 2000,
@@ -182,21 +208,25 @@ def compare(
     run: Run,
 ) -> None:
     """Compare markers on the same subjects, or one marker between groups."""
+    from fastroc._app.files import labels
+
     from .terminal import comparison_text
 
     to.check(source.paths)
     if by is None:
-        data, _ = source.read()
-        name, arguments, names = "compare", [data.y, data.X], data.markers
-        own = {"direction": _directions(data.markers, direction, lower)}
+        data, _ = source.read(**within.keywords())
+        scores, names = data.X, data.markers
     else:
-        data, _ = source.read_one(by)
-        samples, own = data.samples(data.markers[0])
-        name, arguments, names = "compare_independent", [samples], list(samples)
-        own["direction"] = "lower" if find_all(lower or (), data.markers, "lower") else direction
-    result = getattr(fastroc, name)(
-        *arguments,
-        **data.options | own | vars(area) | run.keywords(),
+        data, scores = source.read_one(by=by, **within.keywords())
+        names = labels.names(data.by)  # type: ignore[arg-type]
+    result = _analyse(
+        "compare",
+        data.y,
+        scores,
+        data.options | data.adjustment | vars(area) | run.keywords(),
+        by=data.by,
+        threshold=_thresholds(threshold, data.markers) if threshold else None,
+        direction=_directions(data.markers, direction, lower),
         reference=None if reference is None else find(reference, names, "reference"),
         margin=margin,
         method=method,
@@ -220,7 +250,7 @@ def cutoff(
     criterion: flags.Criterion = "youden",
     rule: Rule,
     resamples: flags.Resamples = 0,
-    ci_method: Annotated[str, flag("auto, wilson or clopper-pearson.")] = "auto",
+    ci_method: flags.ProportionMethod = "auto",
     confidence_level: flags.Level = 0.95,
     run: Run,
 ) -> None:
@@ -247,6 +277,37 @@ def cutoff(
     if area.high < 0.5:
         other = "lower" if direction == "higher" else "higher"
         say(f"The AUC is {area.estimate:.3f}, below chance. Try --direction {other}.")
+
+
+@app.command()
+@command
+def evaluate(
+    *,
+    source: Source,
+    to: Destination,
+    threshold: Annotated[str, flag("The least positive score.", metavar="NUMBER")],
+    direction: flags.Direction = "higher",
+    prevalence: flags.Prevalence = None,
+    ci_method: flags.ProportionMethod = "auto",
+    confidence_level: flags.Level = 0.95,
+) -> None:
+    """Measure how one marker performs at a fixed threshold."""
+    from .terminal import cutoff_text
+
+    to.check(source.paths)
+    data, scores = source.read_one()
+    result = _analyse(
+        "evaluate",
+        data.y,
+        scores,
+        data.options,
+        threshold=_thresholds([threshold], data.markers)[0],
+        direction=direction,
+        prevalence=prevalence,
+        ci_method=ci_method,
+        confidence_level=confidence_level,
+    )
+    to.send(result, cutoff_text)
 
 
 @app.command()
@@ -280,6 +341,8 @@ def sample_size(
 def report(
     *,
     source: Source,
+    within: Adjustment,
+    by: Annotated[str | None, flag("Also compare its subgroups.", metavar="COLUMN")] = None,
     output: Annotated[Path, flag("The HTML file to write.", "--output", "-o")] = Path(
         "report.html"
     ),
@@ -298,7 +361,7 @@ def report(
     from fastroc._app.report.study import Study
 
     check_output(output, source.paths)
-    data, notes = source.read()
+    data, notes = source.read(by=by, **within.keywords())
     study = Study(
         selection=data,
         direction=_directions(data.markers, direction, lower),

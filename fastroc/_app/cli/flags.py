@@ -32,6 +32,7 @@ Adjust = Annotated[str, flag("Adjustment of p-values: bh, by, holm, bonferroni o
 Resamples = Annotated[int, flag("Number of bootstrap resamples.")]
 Prevalence = Annotated[float | None, flag("The population's share of cases.")]
 Criterion = Annotated[str, flag("youden, closest, cost, sensitivity, specificity and more.")]
+ProportionMethod = Annotated[str, flag("auto, wilson or clopper-pearson.")]
 PvalueMethod = Annotated[str, flag("auto, asymptotic, exact or brunner-munzel.")]
 
 
@@ -76,8 +77,8 @@ class Source:
     def paths(self) -> list[Path]:
         return [self.file, *([self.samples] if self.samples else [])]
 
-    def read(self, *, groups: bool = False, by: str | None = None) -> tuple["Selection", list[str]]:
-        """The data to analyse, and notes on how the file was read."""
+    def read(self, **design: Any) -> tuple["Selection", list[str]]:
+        """The data to analyse, and notes on how the file was read. `design` is for `select`."""
         from fastroc._app.files.opening import Reading, open_dataset
 
         reading = vars(self).keys() & vars(Reading()).keys()
@@ -92,8 +93,7 @@ class Source:
             frequency=self.frequency,
             sample_weight=self.sample_weight,
             omit_missing=self.omit_missing,
-            groups=groups,
-            by=by,
+            **design,
         )
         say(f"Read {dataset.n_rows:,} samples ({', '.join(dataset.notes)}).")
         for note in data.notes:
@@ -104,14 +104,29 @@ class Source:
             say(f"Not used as markers: {listing(data.unused, most)}.")
         return data, dataset.notes
 
-    def read_one(self, by: str | None = None) -> tuple["Selection", Any]:
+    def read_one(self, **design: Any) -> tuple["Selection", Any]:
         """The data, and the scores of their only marker."""
-        data, _ = self.read(by=by)
+        data, _ = self.read(**design)
         if len(data.markers) > 1:
             raise ValueError(
                 f"choose one of {listing(data.markers)} with --marker, or use `fastroc screen`"
             )
         return data, data.column(data.markers[0])
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    strata: Annotated[
+        str | None, flag("Compare within these batches, sites or matched sets.", metavar="COLUMN")
+    ] = None
+    strata_weights: Annotated[str | None, flag("van-elteren, cases, pairs or equal.")] = None
+    covariate: Annotated[
+        list[str] | None, flag("A column to adjust for; repeat for more.", metavar="COLUMN")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        keywords = dict(vars(self))
+        return {"covariates": keywords.pop("covariate") or ()} | keywords
 
 
 @dataclass(frozen=True)

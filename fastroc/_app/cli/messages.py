@@ -19,6 +19,7 @@ _FLAGS = {
     "n_cases": "--cases",
     "n_controls": "--controls",
     "second_auc": "--other-auc",
+    "covariates": "--covariate",
     "costs": "--cost",
     "y": "--outcome",
     "labels": "--outcome",

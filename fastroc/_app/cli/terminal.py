@@ -41,6 +41,8 @@ def comparison_text(result: Any) -> str:
     if isinstance(result.n_cases, np.ndarray):
         counts = {"n_cases": result.n_cases, "n_controls": result.n_controls}
         estimates = estimates.rename({"marker": "sample"}).hstack(pl.DataFrame(counts))
+    if result.unadjusted_auc is not None:
+        estimates = estimates.with_columns(unadjusted_auc=result.unadjusted_auc)
     lines = [
         *_heading(result),
         "",
@@ -56,7 +58,7 @@ def comparison_text(result: Any) -> str:
 def cutoff_text(result: Any) -> str:
     fields = {k: v for k, v in result.to_dict().items() if k.startswith(_OF_CUTOFF)}
     lines = [f"{name:<24}{_cell(name, value)}" for name, value in fields.items()]
-    if len(result.ties) > 1:
+    if len(getattr(result, "ties", ())) > 1:
         lines.insert(1, f"{'ties':<24}{listing([str(each) for each in result.ties])}")
     measures = result.to_polars()["measure", "estimate", "low", "high"]
     return "\n".join([*_heading(result), "", *lines, "", *_grid(measures)])

@@ -1,7 +1,7 @@
 """The contents of a data file, and the choice of what to analyse."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -18,7 +18,7 @@ from .scores import Scores, in_columns, missing_values
 from .table import Table
 
 _MOST_CLASSES = 40
-_MOST_SAMPLES = 100
+_MOST_SAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Selection:
     """The arguments of an analysis: `fastroc.screen(y, X, **options)`, say.
 
     `roles` names the column behind each keyword, and `notes` tell how labels were read.
+    `adjustment` holds the keywords for strata and covariates, which not every analysis takes.
     """
 
     y: pl.Series
@@ -38,26 +39,14 @@ class Selection:
     notes: list[str]
     scores: Scores
     by: pl.Series | None = None
+    adjustment: dict[str, Any] = field(default_factory=dict)
+    covariates: Sequence[str] = ()
 
     def column(self, name: str) -> Any:
         return self.scores.column(name)
 
     def subset(self, names: Sequence[str]) -> Any:
         return self.scores.subset(list(names))
-
-    def samples(self, name: str) -> tuple[dict[str, Any], dict[str, Any]]:
-        """A marker's (y, x) for each label of `by`, and the options that differ between them."""
-        assert self.by is not None
-        names, scores = labels.names(self.by), pl.Series(self.column(name))
-        # Rows without a label join the first sample without an outcome, and so count as omitted.
-        y = pl.select(pl.when(self.by.is_not_null()).then(self.y)).to_series()
-        rows = {label: (self.by == label).fill_null(label == names[0]) for label in names}
-        design = {
-            keyword: [column.filter(own) for own in rows.values()]
-            for keyword, column in self.options.items()
-            if isinstance(column, pl.Series)
-        }
-        return {label: (y.filter(own), scores.filter(own)) for label, own in rows.items()}, design
 
 
 @dataclass(frozen=True)
@@ -108,9 +97,11 @@ class Dataset:
         exclude: Sequence[str] = (),
         omit_missing: bool = False,
         groups: bool = False,
+        covariates: Sequence[str] = (),
+        strata_weights: str | None = None,
         **columns: str | None,
     ) -> Selection:
-        """`columns` are named for cluster, frequency, sample_weight and by.
+        """`columns` are named for cluster, frequency, sample_weight, strata and by.
 
         With `groups`, the outcome may have any number of values, and none is positive.
         """
@@ -142,20 +133,39 @@ class Dataset:
         options |= {
             k: self._weights(roles[k]) for k in ("frequency", "sample_weight") if k in roles
         }
+        adjustment: dict[str, Any] = {"strata": read("strata", needed)} if "strata" in roles else {}
+        if strata_weights is not None:
+            adjustment["strata_weights"] = strata_weights
+        if covariates := find_all(covariates, self.annotation_names, "covariates"):
+            adjustment["covariates"] = {name: self._covariate(name, needed) for name in covariates}
+        taken = [*roles.values(), *covariates]
         by = read("by", needed) if "by" in roles else None
         if by is not None and not 2 <= (count := len(labels.names(by))) <= _MOST_SAMPLES:
             raise InputError(
                 "by", f"{by.name!r} needs from 2 to {_MOST_SAMPLES} values, but holds {count:,}"
             )
-        chosen = self._markers(markers, exclude, [*roles.values()] * self.table_has_markers)
+        chosen = self._markers(markers, exclude, taken * self.table_has_markers)
         if self.table_has_markers:
-            self._refuse_long(y, roles, chosen, exclude)
+            self._refuse_long(y, roles, chosen, [*exclude, *covariates])
         self.scores.check(chosen, needed)
-        used = {*chosen, *roles.values()}
+        used = {*chosen, *taken}
         everything = dict.fromkeys([*self.annotation_names, *self.scores.names, *self.spare])
         unused = [name for name in everything if name not in used]
         X = self.scores.subset(chosen)
-        return Selection(y, X, chosen, options, unused, roles, classes, notes, self.scores, by)
+        return Selection(
+            y,
+            X,
+            chosen,
+            options,
+            unused,
+            roles,
+            classes,
+            notes,
+            self.scores,
+            by,
+            adjustment,
+            covariates,
+        )
 
     def _outcome(self, name: str) -> str:
         if name in self.spare and name not in self.annotation_names:
@@ -204,6 +214,16 @@ class Dataset:
         spare += [roles["cluster"]] if roles.get("cluster") in taken else []
         repeats = len(roles) > 1 or len(set(self.marker_names).difference(roles.values())) > 1
         refuse_long(self.table.frame, y, spare, markers, repeats)
+
+    def _covariate(self, name: str, needed: pl.Series | None) -> pl.Series:
+        """Numbers, or else labels. A few words among numbers are faults, as in a marker."""
+        numbers = in_columns(self.table.only(name), self.decimal)
+        if numbers.names:
+            numbers.check([name], needed)
+            return numbers.column(name)
+        found = labels.read_labels(self._as_written(name))[0]
+        self._check_present(found, needed)
+        return found
 
     def _weights(self, name: str) -> pl.Series:
         weights = in_columns(self.table.only(name), self.decimal)

@@ -53,10 +53,9 @@ def paired(study: Study, **keywords: Any) -> Section:
 
 def between_samples(study: Study, name: str, **keywords: Any) -> Section:
     """One marker in each of the selection's separate samples."""
-    samples, design = study.selection.samples(name)
-    options = study.options | design | study.resampling | keywords
-    options["direction"] = study.directions[name]
-    result = fastroc.compare_independent(samples, **options)
+    result = study.on_marker(
+        fastroc.compare, name, by=study.selection.by, **study.resampling | keywords
+    )
     grids = [_estimates("Group", result), _pairs("Pairs of groups", result)]
     text = [*_verdicts(result), "Differences are first minus second.", *_joint(result)]
     return Section(f"{name} by group", text, grids, methods=[result.method])

@@ -26,6 +26,10 @@ def render_report(study: Study, title: str, notes: list[str], credit: str = "") 
             attempt(f"ROC curve of {name}", partial(markers.curve, study, name)),
             attempt(f"Cut-off for {name}", partial(markers.cut, study, name)),
         ]
+        if study.selection.by is not None:
+            sections.append(
+                attempt(f"{name} by group", partial(comparisons.between_samples, study, name))
+            )
     caveat = overview.leaders_caveat(study)
     return render(
         "report.html",

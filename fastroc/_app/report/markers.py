@@ -7,7 +7,7 @@ from typing import Any
 import fastroc
 
 from . import text as show
-from .parts import Grid, Picture, Section
+from .parts import MOST_ROWS, Grid, Picture, Section
 from .study import Study
 
 _MEASURES = {
@@ -48,18 +48,34 @@ def curve(study: Study, name: str, *, simultaneous: bool = True) -> Section:
         rows = {"Partial AUC": (part.estimate, part.low, part.high)}
         grids.append(_estimates(study, "Partial area", rows, part))
         methods.append(part.method)
-    measures = roc.measures(study.rule.get("prevalence"))
-    layers = {name: [roc, area, band]}
-    return Section(
-        f"ROC curve of {name}",
-        [f"{_who(roc)} Grade: {show.grade(area.estimate).lower()}."],
-        [*grids, Grid("Every threshold", {}, measures)],
-        [
-            Picture("ROC curve with its confidence band", layers, "roc", study.ranges),
-            Picture("Precision and recall", {name: roc}, "precision-recall"),
-        ],
-        methods,
-    )
+    text, layers = [f"{_who(roc)} Grade: {show.grade(area.estimate).lower()}."], [roc, area, band]
+    pictures = [Picture("ROC curve with its confidence band", {name: layers}, "roc", study.ranges)]
+    if area.unadjusted_auc is not None:
+        text.append(f"Without the adjustment, the AUC is {show.decimal(area.unadjusted_auc)}.")
+    if area.strata is None:
+        grids.append(Grid("Every threshold", {}, roc.measures(study.rule.get("prevalence"))))
+        pictures.append(Picture("Precision and recall", {name: roc}, "precision-recall"))
+    else:
+        grids += [_strata(study, area.strata), Grid("Every stratum's thresholds", {}, roc.strata)]
+        if area.heterogeneity_pvalue == area.heterogeneity_pvalue:
+            text.append(
+                f"The test that the strata agree has p {show.equals(area.heterogeneity_pvalue)}."
+            )
+            pictures.append(Picture("Each stratum's AUC", area, "forest"))
+    return Section(f"ROC curve of {name}", text, grids, pictures, methods)
+
+
+def _strata(study: Study, table: fastroc.Strata) -> Grid:
+    rows = slice(MOST_ROWS)
+    columns: dict[str, Sequence[str]] = {
+        "Stratum": list(map(str, table.stratum[rows])),
+        "AUC": list(map(show.decimal, table.auc[rows])),
+        show.interval_name(study): show.spans(table.low[rows], table.high[rows]),
+        "Cases": list(map(show.count, table.n_cases[rows])),
+        "Controls": list(map(show.count, table.n_controls[rows])),
+        "Weight": list(map(show.decimal, table.weight[rows])),
+    }
+    return Grid("Strata", columns, table, len(table.auc))
 
 
 def resampled(study: Study, name: str, **statistic: Any) -> Section:
@@ -79,6 +95,7 @@ def resampled(study: Study, name: str, **statistic: Any) -> Section:
 
 def cut(study: Study, name: str, *, threshold: float | None = None) -> Section:
     """The best cut-off by the study's rule, or else the given `threshold`."""
+    is_adjusted, study = bool(study.selection.adjustment), study.unadjusted
     roc = study.on_marker(fastroc.roc, name)
     if threshold is None:
         result = study.on_marker(fastroc.cutoff, name, **study.resampling, **study.rule)
@@ -92,6 +109,8 @@ def cut(study: Study, name: str, *, threshold: float | None = None) -> Section:
     ]
     if threshold is None:
         text.append(_stability(result))
+    if is_adjusted:
+        text.append("One threshold serves all subjects, so these figures are not adjusted.")
     if study.points_away(name):
         text.insert(0, f"Caution: {show.POINTS_AWAY}")
     cells: dict[str, Sequence[str]] = {
@@ -115,6 +134,7 @@ def cut(study: Study, name: str, *, threshold: float | None = None) -> Section:
 
 
 def smoothed(study: Study, name: str, **model: Any) -> Section:
+    study = study.unadjusted
     fit = study.on_marker(fastroc.smooth, name, **study.resampling, **study.area, **model)
     if fit.status != "ok":
         raise ValueError(fit.status)

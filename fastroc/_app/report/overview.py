@@ -34,7 +34,11 @@ def subjects(study: Study) -> Section:
     outcome = selection.roles["outcome"]
     text = [f"Cases are the subjects whose “{outcome}” is {cases}, and controls {controls}."]
     if everyone.n_omitted:
-        text.append("A row is left out if its outcome, weight or cluster is missing.")
+        text.append("A row is left out if its outcome or another column of the design is missing.")
+    if everyone.n_strata_omitted:
+        text.append(
+            f"Strata that lack cases or controls are left out: {everyone.n_strata_omitted:,}."
+        )
     if np.any(missing):
         text.append(
             "Each marker uses the subjects that have its score. A comparison uses those that "
@@ -57,6 +61,7 @@ def screening(study: Study) -> Section:
         "AUC": column("auc", show.decimal),
         interval: show.spans(shown.low, shown.high),
         "Grade": column("auc", show.grade),
+        "Unadjusted AUC": column("unadjusted_auc", show.decimal),
         "Partial AUC": column("partial_auc", show.decimal),
         "p": column("pvalue", show.pvalue),
         "Adjusted p": column("adjusted_pvalue", show.pvalue),

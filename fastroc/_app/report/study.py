@@ -17,6 +17,7 @@ _DESIGN = {
     "cluster": "Rows that share a value of “{}” were treated as a cluster",
     "frequency": "Each row stood for the number of subjects in “{}”",
     "sample_weight": "Rows were weighted by the sampling weights in “{}”",
+    "strata": "Cases were compared only with controls that share their value of “{}”",
     "by": "The groups compared were those of “{}”",
 }
 
@@ -48,7 +49,17 @@ class Study:
 
     @property
     def options(self) -> dict[str, Any]:
-        return {**self.selection.options, "direction": self.direction, "workers": self.workers}
+        own = {"direction": self.direction, "workers": self.workers}
+        return self.selection.options | self.selection.adjustment | own
+
+    @property
+    def unadjusted(self) -> "Study":
+        """For thresholds, which are scores as they were measured."""
+        if not self.selection.adjustment:
+            return self
+        bare = replace(self, selection=replace(self.selection, adjustment={}))
+        vars(bare).update(screen=self.screen, directions=self.directions)
+        return bare
 
     @property
     def inference(self) -> dict[str, Any]:
@@ -71,7 +82,9 @@ class Study:
     def everyone(self) -> fastroc.Roc:
         """The counts for a marker that is never missing."""
         y = self.selection.y
-        return fastroc.roc(y, np.zeros(len(y)), **self.selection.options)
+        return fastroc.roc(
+            y, np.zeros(len(y)), **self.selection.options, **self.selection.adjustment
+        )
 
     @functools.cached_property
     def ranked(self) -> fastroc.Screen:

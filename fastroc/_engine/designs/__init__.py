@@ -3,8 +3,10 @@
 from fastroc._engine.contrast import Contrast
 from fastroc._input.cohort import Cohort
 
+from .adjusted import Adjusted
 from .clustered import Clustered
 from .independent import Design
+from .stratified import Stratified
 from .weighted import Weighted
 
 __all__ = ["Design", "design_of"]
@@ -12,6 +14,8 @@ __all__ = ["Design", "design_of"]
 
 def design_of(cohort: Cohort, contrast: Contrast | None = None) -> Design:
     """The contrast is by default that of the cohort's cases and controls."""
+    if cohort.is_adjusted:
+        return (Stratified if cohort.is_exchangeable else Adjusted)(cohort, contrast)
     if cohort.cluster is not None:
         return Clustered(cohort, contrast)
     return (Design if cohort.sample_weight is None else Weighted)(cohort, contrast)

@@ -23,8 +23,9 @@ class Clustered(Design):
     """Rows that share subjects, donors or sites, with or without sampling weights."""
 
     def estimate(self, block: CurveBlock) -> Estimates:
+        ranking = block.ranking
         value, tied, totals, spreads, untied = describe(block.summaries)
-        ranking, means = block.ranking, self._means(block.summaries)
+        means = self._means(block.summaries)
         step = (
             max(1, _CELLS_AT_ONCE // self._tables.cells[0].size)
             if ranking.has_missing()
@@ -41,8 +42,8 @@ class Clustered(Design):
             varies = (sum(spreads) > ROUNDING) & ~(corrected < 1e-12 * unclustered * pairs)
             variance = np.maximum(corrected, 0) / pairs * varies
             se = np.sqrt(np.maximum(reported, 0) / pairs * varies + 0 * variance)
-        sizes = _effective(rows, np.array(units), variance, unclustered)
-        extra_df = shortfall(df, _df_if_independent(sizes))
+        sizes = effective_sizes(rows, np.array(units), variance, unclustered)
+        extra_df = shortfall(df, df_if_independent(sizes))
         return Estimates(
             value, variance, se, df, counts, sizes, np.array(units), tied, untied, extra_df
         )
@@ -107,7 +108,7 @@ class Clustered(Design):
             df = np.array([of_means(weights[each])[2] for each in parts])
         rows = self.class_sums(1) ** 2 / self.class_sums(2)
         variance = np.einsum("ij,ij->i", corrected, corrected)
-        sizes = _effective(
+        sizes = effective_sizes(
             rows, units[:, None], variance * (variance > ROUNDING), sum(spreads / (rows - 1))
         )
         reported = _obuchowski(values[:, :n_cases], values[:, n_cases:], n_cases - first)
@@ -143,7 +144,7 @@ class Clustered(Design):
         return ClusterTables.of(self.contrast.by_class(by_code))
 
 
-def _effective(rows: Array, units: Array, variance: Array, unclustered: Any) -> Array:
+def effective_sizes(rows: Array, units: Array, variance: Array, unclustered: Any) -> Array:
     """Each class's rows over the design effect, and at least its `units`."""
     with np.errstate(invalid="ignore", divide="ignore"):
         return np.asarray(
@@ -151,7 +152,7 @@ def _effective(rows: Array, units: Array, variance: Array, unclustered: Any) -> 
         )
 
 
-def _df_if_independent(sizes: Array) -> Array:
+def df_if_independent(sizes: Array) -> Array:
     with np.errstate(divide="ignore"):
         return satterthwaite(1 / sizes, np.fmax(sizes - 1, 1.0))
 

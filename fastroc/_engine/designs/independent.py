@@ -4,14 +4,20 @@ import numpy as np
 
 from fastroc._engine.contrast import Contrast
 from fastroc._engine.curve_block import CurveBlock, lazy
+from fastroc._engine.curves import share_won
 from fastroc._engine.estimates import Estimates, satterthwaite
 from fastroc._engine.influences import Cells, Influences
-from fastroc._engine.ranking import Ranking
+from fastroc._engine.ranking import KEYS, Ranking
+from fastroc._engine.resampling import Resamples
 from fastroc._engine.samplers import Sampler
+from fastroc._engine.sorted_block import SortedBlock
+from fastroc._engine.threads import Threads
 from fastroc._input.cohort import Cohort
+from fastroc._input.options import Seed
 from fastroc._kernels.arrays import add_up_by
 from fastroc._kernels.jit import Array
 from fastroc._kernels.moments import describe_curves
+from fastroc._kernels.placements import MODES, PAIRS, SPREADS
 
 # Weights leave rounding error where placements do not vary.
 ROUNDING = 1e-26
@@ -48,6 +54,23 @@ class Design:
         cohort = self.cohort
         return Cells(len(cohort), cohort.case_slots, None, cohort.weights, cohort.counts)
 
+    @property
+    def n_columns(self) -> int:
+        return self.cells.size
+
+    def place(self, block: SortedBlock, out: Array) -> tuple[Array, Array]:
+        """Write DeLong's deviations. Returns the AUCs, and the spreads that `influences` takes."""
+        cells = self.cells
+        # A case lowers the AUC by the controls ahead of it, and a control raises it likewise.
+        scales = np.array([[-1, 1]]) / self.cohort.totals[0].prod()
+        if cells.counts is not None:
+            scales *= np.sqrt(cells.counts / np.where(cells.counts > 1, cells.counts - 1, np.nan))
+        edges = np.array([[0, cells.case_cells], [cells.case_cells, cells.size]])
+        # The keys are spent by the time that their influences overwrite them.
+        with block.threads.lending(KEYS, out):
+            placed = block.place(out, cells.of_slot, edges, cells.weights, scales)[:, 0].T
+        return share_won(placed[PAIRS + 1], placed[PAIRS]), placed[SPREADS:MODES]
+
     def influences(self, auc: Array, values: Array, spreads: Array) -> Influences:
         """From markers × `cells` deviations, which this may overwrite, and rows' `spreads`."""
         cohort = self.cohort
@@ -62,6 +85,11 @@ class Design:
         bounds = np.array([0, cohort.case_slots, len(cohort)] if stratified else [0, len(cohort)])
         weights = cohort.by_slot(cohort.sample_weight)
         return Sampler.of_rows(len(cohort), cohort.case_slots, bounds, cohort.copies, weights)
+
+    def resamples(
+        self, count: int, rng: Seed, threads: Threads, stratified: bool = True
+    ) -> Resamples:
+        return Resamples(self.sampler(stratified), count, rng, threads)
 
     def code_sums(self, power: int, ranking: Ranking | None = None) -> Array:
         """Markers × codes sums of the subjects' sampling weights to a power.

@@ -1,7 +1,7 @@
 """Compare markers that were measured on the same subjects."""
 
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from fastroc._docs import documented
 from fastroc._engine.blocks import gather_fields, start_threads
 from fastroc._engine.designs import Design, design_of
 from fastroc._engine.influences import Influences, auc_influences
-from fastroc._engine.resampling import Resamples
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._engine.threads import Threads
 from fastroc._input.options import (
@@ -19,16 +18,20 @@ from fastroc._input.options import (
     Labels,
     NanPolicy,
     Seed,
+    StrataWeights,
     check_size,
     shared_options,
 )
-from fastroc._input.reading import read_study
+from fastroc._input.reading import read_marker, read_study
 from fastroc._input.statistic import Range, Scale, StatisticName, read_statistic
 from fastroc._input.study import Study
 from fastroc._kernels.jit import Array
+from fastroc._stats.auc import unadjusted
 from fastroc._stats.result import describe
 
 from . import venkatraman
+from .at_thresholds import read_table_measure, threshold_fields
+from .compare_independent import compare_subgroups
 from .comparison import Adjustment, Comparison, Method, Plan, read_plan
 from .resampled import resampled_fields
 
@@ -38,9 +41,11 @@ def compare(
     y: Data,
     X: Data,
     /,
-    statistic: StatisticName = "auc",
+    statistic: StatisticName | Literal["ppv", "npv"] = "auc",
     *,
     at: float | None = None,
+    threshold: Any = None,
+    by: Data = None,
     fpr_range: Range = None,
     tpr_range: Range = None,
     scale: Scale = "raw",
@@ -59,6 +64,9 @@ def compare(
     frequency: Data = None,
     sample_weight: Data = None,
     cluster: Data = None,
+    strata: Data = None,
+    strata_weights: StrataWeights = None,
+    covariates: Data = None,
     layer: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,
@@ -66,6 +74,15 @@ def compare(
     """Compare markers that were measured on the same subjects.
 
     A difference is first - second. Partial areas and points are compared by resampling.
+
+    Parameters
+    ----------
+    statistic : {"auc", "sensitivity", "specificity", "ppv", "npv"}
+        What to compare. A range makes the AUC partial, and the others need `at` or `threshold`.
+    threshold : list or dict, optional
+        A fixed threshold for each marker, for Tango's or Kosinski's score test and interval.
+    by : array-like, optional
+        Compare one marker between these subgroups instead.
 
     Returns
     -------
@@ -79,7 +96,14 @@ def compare(
     array([-0.08, -0.28])
     """
     options = shared_options(locals())
+    if threshold is not None or (isinstance(statistic, str) and statistic in ("ppv", "npv")):
+        measure, study = read_table_measure(locals()), read_study(y, X, options)
+        plan, study = read_plan("X", study.markers.names, measure, locals()), study.complete_rows()
+        about = describe(study, plan.describe("Paired", measure.test))
+        return Comparison(**about, **threshold_fields(study, plan, threshold))
     wanted = read_statistic(statistic, fpr_range, tpr_range, scale, at)
+    if by is not None:
+        return compare_subgroups(read_marker(y, X, options), wanted, locals())
     study = read_study(y, X, options)
     plan = read_plan("X", study.markers.names, wanted, locals())
     study = study.complete_rows()
@@ -90,17 +114,17 @@ def compare(
         fields = _resample(study, design, plan, rng, threads)
     else:
         fields = plan.test(auc_influences(study, design, threads), threads)
-    return Comparison(**describe(study, plan.describe("Paired")), **fields)
+    return Comparison(**describe(study, plan.describe("Paired")), **fields, **unadjusted(study))
 
 
 def _resample(
     study: Study, design: Design, plan: Plan, rng: Seed, threads: Threads
 ) -> dict[str, Any]:
     """Resamples that the markers share serve as their influences."""
-    drawn, statistic = Resamples(design.sampler(), plan.n_resamples, rng, threads), plan.statistic
+    drawn, statistic = design.resamples(plan.n_resamples, rng, threads), plan.statistic
 
     def measure(block: SortedBlock) -> dict[str, Array]:
-        replicates = drawn.replicates(block.ranking, statistic)[0][:, 0]
+        replicates = drawn.of_block(block, statistic)[:, 0]
         return resampled_fields(block, design, plan, replicates)
 
     fields = gather_fields(study, threads, measure, drawn.share(len(study.markers)))

@@ -1,6 +1,7 @@
 """Compare markers that were measured on separate samples."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -8,10 +9,10 @@ import numpy as np
 from fastroc._docs import documented
 from fastroc._engine.blocks import sort_markers
 from fastroc._engine.designs import design_of
+from fastroc._engine.designs.adjusted import Adjusted
 from fastroc._engine.estimates import satterthwaite
 from fastroc._engine.influences import Influences
-from fastroc._engine.lone_marker import sample_one_marker
-from fastroc._engine.resampling import Resamples
+from fastroc._engine.lone_marker import resample_alone
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._errors import InputError, InputTypeError
 from fastroc._input.markers import as_names
@@ -19,9 +20,9 @@ from fastroc._input.options import (
     Alternative,
     Data,
     Direction,
+    Keywords,
     Labels,
     NanPolicy,
-    Options,
     Seed,
     check_size,
     generator,
@@ -29,14 +30,17 @@ from fastroc._input.options import (
     shared_options,
 )
 from fastroc._input.reading import read_marker
-from fastroc._input.statistic import Range, Scale, StatisticName, read_statistic
+from fastroc._input.statistic import Range, Scale, Statistic, StatisticName, read_statistic
 from fastroc._input.study import Study
 from fastroc._kernels.jit import Array
+from fastroc._stats.auc import unadjusted
 from fastroc._stats.result import describe
 
 from . import venkatraman
 from .comparison import Adjustment, Comparison, Method, Plan, read_plan
 from .resampled import resampled_fields
+
+_SUMMED = {"n_omitted", "n_excluded", "n_strata", "n_strata_omitted"}
 
 
 @documented
@@ -94,12 +98,50 @@ def compare_independent(
     options = shared_options(locals())
     wanted = read_statistic(statistic, fpr_range, tpr_range, scale, at)
     names, studies = _read_samples(samples, options)
-    plan = read_plan("samples", names, wanted, locals())
-    blocks = [sort_markers(study) for study in studies]
-    raw = np.array([block.read(wanted)[0, 0] for block in blocks])
-    fields = (_permute if plan.method == "venkatraman" else _contrast)(
-        plan, blocks, raw, generator(rng)
+    return _compare_studies(studies, read_plan("samples", names, wanted, locals()), rng)
+
+
+def compare_subgroups(study: Study, statistic: Statistic, given: Mapping[str, Any]) -> Comparison:
+    cohort, names, studies = study.cohort, study.cohort.subgroup_labels, []
+    assert names is not None
+    assert cohort.subgroup is not None
+    if len(names) < 2:
+        raise InputError("by", f"holds only {listing(names)}", "pass at least two subgroups")
+    check_size(3 * len(names) ** 3, f"comparing {len(names):,} subgroups", "pass fewer")
+    plan = read_plan("by", names, statistic, given)
+    for code, label in enumerate(names.tolist()):
+        try:
+            studies.append(study.with_cohort(cohort.in_subgroup(code).arranged().checked()))
+        except InputError as error:
+            raise error.within(f"subgroup {label!r}") from None
+    are_linked = False
+    if cohort.cluster is not None:
+        homes = np.zeros(cohort.cluster.max() + 1, np.intp)
+        homes[cohort.cluster] = cohort.subgroup
+        are_linked = bool((homes[cohort.cluster] != cohort.subgroup).any())
+    if are_linked and plan.is_resampled:
+        raise InputError(
+            "cluster",
+            "links the subgroups, so they cannot be resampled apart",
+            "compare their AUCs",
+        )
+    result = _compare_studies(studies, plan, given["rng"], are_linked)
+    return replace(
+        result, n_omitted=cohort.n_omitted, n_excluded=cohort.n_excluded + result.n_excluded
     )
+
+
+def _compare_studies(
+    studies: list[Study], plan: Plan, rng: Seed, are_linked: bool = False
+) -> Comparison:
+    blocks = [sort_markers(study) for study in studies]
+    raw = np.array([block.read(plan.statistic)[0, 0] for block in blocks])
+    test = _permute if plan.method == "venkatraman" else _linked if are_linked else _contrast
+    fields = test(plan, blocks, raw, generator(rng))
+    if studies[0].cohort.is_adjusted:
+        fields["unadjusted_auc"] = np.hstack(
+            [unadjusted(each)["unadjusted_auc"] for each in studies]
+        )
 
     abouts = [describe(study, plan.describe("Independent")) for study in studies]
     about: dict[str, Any] = {name: as_names(each[name] for each in abouts) for name in abouts[0]}
@@ -107,12 +149,12 @@ def compare_independent(
         name: values[0] for name, values in about.items() if len(set(values)) == 1
     }
     counts = {name: about[name].astype(np.int64) for name in ("n_cases", "n_controls")}
-    totals: dict[str, Any] = {name: sum(about[name]) for name in ("n_omitted", "n_excluded")}
+    totals: dict[str, Any] = {name: sum(about[name]) for name in about.keys() & _SUMMED}
     totals["method"] = max(about["method"], key=len)
     return Comparison(**(about | shared | counts | totals), **fields)
 
 
-def _read_samples(samples: Any, options: Options) -> tuple[Array, list[Study]]:
+def _read_samples(samples: Any, options: Keywords) -> tuple[Array, list[Study]]:
     pairs = list(samples.values()) if isinstance(samples, Mapping) else samples
     if not isinstance(pairs, list | tuple) or not all(
         isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs
@@ -148,7 +190,7 @@ def _read_samples(samples: Any, options: Options) -> tuple[Array, list[Study]]:
     studies = []
     for label, (y, x), own in zip(names.tolist(), pairs, each, strict=True):
         try:
-            studies.append(read_marker(y, x, cast(Options, own)))
+            studies.append(read_marker(y, x, cast(Keywords, own)))
         except InputError as error:
             raise error.within(f"sample {label!r}") from None
     return names, studies
@@ -170,11 +212,8 @@ def _contrast(
         variances[at] = auc.variance[0] if plan.method == "auto" else auc.se[0] ** 2
         df[at], sizes[:, at] = max(auc.df[0], 1), auc.sizes[:, 0]
         if plan.is_resampled and not np.isnan(variances[at]):
-            sampler, ranking, _ = sample_one_marker(block, design, plan.statistic)
-            drawn = Resamples(sampler, plan.n_resamples, rng, block.threads)
-            fields = resampled_fields(
-                block, design, plan, drawn.replicates(ranking, plan.statistic)[0][0]
-            )
+            replicates = resample_alone(block, design, plan.statistic, plan.n_resamples, rng)[0]
+            fields = resampled_fields(block, design, plan, replicates)
             variances[at], df[at], pulls[..., at] = (
                 np.sum(fields["errors"] ** 2),
                 fields["df"][0],
@@ -190,6 +229,22 @@ def _contrast(
         pairs, totals = np.array([plan.first, plan.second]), sizes.sum(axis=0)
         pair_df = satterthwaite(variances[pairs], totals[pairs] - 1)
     return plan.test(influences, blocks[0].threads, pulls, pair_df)
+
+
+def _linked(
+    plan: Plan, blocks: list[SortedBlock], raw: Array, rng: np.random.Generator
+) -> dict[str, Any]:
+    """Subgroups that share clusters have influences in the same columns."""
+    clusters: list[Any] = [block.cohort.cluster for block in blocks]
+    values, estimates = np.zeros((len(blocks), max(map(np.max, clusters)) + 1)), []
+    for block, cluster, row in zip(blocks, clusters, values, strict=True):
+        by_slot = np.empty((1, len(cluster)))
+        Adjusted(block.cohort).by_slot(block, by_slot)
+        row[:] = np.bincount(cluster[block.cohort.order], by_slot[0], len(row))
+        estimates.append(design_of(block.cohort).estimate(block))
+    df, sizes = min(each.df for each in estimates), np.hstack([each.sizes for each in estimates])
+    influences = Influences(raw, values, (slice(0, values.shape[1]),), df, sizes)
+    return plan.test(influences, blocks[0].threads)
 
 
 def _permute(

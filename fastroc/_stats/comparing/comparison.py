@@ -97,6 +97,7 @@ class Comparison(Result):
     margin: float
     confidence_level: float
     alternative: str
+    unadjusted_auc: Array | None = None
 
     def to_pandas(self) -> Any:
         """The table of pairs."""
@@ -125,9 +126,10 @@ class Plan:
     def is_resampled(self) -> bool:
         return self.method == "bootstrap" or not self.statistic.is_full_area
 
-    def describe(self, design: str) -> str:
+    def describe(self, design: str, test: str = "") -> str:
         subject = "ROC curves" if self.method == "venkatraman" else self.statistic
         method = _GUARDED if self.method == "auto" and self.is_resampled else _METHODS[self.method]
+        method = test or method
         parts = [f"{design} comparison of {subject} by {method.format(self.n_resamples)}"]
         if self.method != "venkatraman":
             parts.append(f"{self.confidence}s")

@@ -7,9 +7,18 @@ from fastroc._engine.blocks import start_threads
 from fastroc._engine.covariance import products
 from fastroc._engine.designs import design_of
 from fastroc._engine.influences import auc_influences
-from fastroc._input.options import Data, Direction, Labels, NanPolicy, check_size, shared_options
+from fastroc._input.options import (
+    Data,
+    Direction,
+    Labels,
+    NanPolicy,
+    StrataWeights,
+    check_size,
+    shared_options,
+)
 from fastroc._input.reading import read_study
 from fastroc._kernels.jit import Array
+from fastroc._stats.auc import unadjusted
 from fastroc._stats.auc_ci import TOO_FEW
 from fastroc._stats.result import OK, Result, Table, describe, record
 
@@ -26,7 +35,7 @@ class Delong(Result, Table):
     covariance : ndarray
         Markers × markers.
     case_covariance : ndarray
-        The part of it that is due to the cases, unless there are clusters.
+        The part of it that is due to the cases, unless there are clusters, strata or covariates.
 
     Examples
     --------
@@ -43,6 +52,7 @@ class Delong(Result, Table):
     covariance: Array
     case_covariance: Array | None
     status: str
+    unadjusted_auc: Array | None = None
 
 
 @documented
@@ -58,6 +68,9 @@ def delong(
     frequency: Data = None,
     sample_weight: Data = None,
     cluster: Data = None,
+    strata: Data = None,
+    strata_weights: StrataWeights = None,
+    covariates: Data = None,
     layer: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,
@@ -85,10 +98,13 @@ def delong(
     covariance = threads.run(lambda: parts.sum(axis=0), parts.size)
     return Delong(
         **describe(study, "AUCs with DeLong's covariance"),
+        **unadjusted(study),
         marker=study.markers.names,
         auc=influences.estimate,
         se=np.sqrt(np.diag(covariance)),
         covariance=covariance,
-        case_covariance=parts[0] if study.cohort.cluster is None else None,
+        case_covariance=parts[0]
+        if study.cohort.cluster is None and not study.cohort.is_adjusted
+        else None,
         status=TOO_FEW if np.isnan(covariance[0, 0]) else OK,
     )

@@ -35,8 +35,7 @@ def check_permutable(cohort: Cohort) -> None:
     if cohort.has_design:
         raise InputError(
             "method",
-            "is 'venkatraman', which is not valid with sampling weights or clusters, since such "
-            "rows cannot be exchanged",
+            f"is 'venkatraman', which is not valid with {cohort.design_terms}",
             "use 'auto' or 'bootstrap'",
         )
     if cohort.counts.sum() > MAX_SUBJECTS:

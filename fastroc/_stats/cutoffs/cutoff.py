@@ -31,7 +31,7 @@ from .counts import Counts
 from .criteria import chi_squared
 from .evaluate import Evaluation, ProportionMethod, evaluation_fields
 from .rule import Costs, CriterionName, Rule, read_rule
-from .search import resampled_cutoffs, subject_weight
+from .search import resampled_cutoffs
 
 
 @documented
@@ -132,7 +132,7 @@ def cutoff(
     block = sort_markers(study)
     tp, fp = block.curves[0]
     whole = study.cohort.sample_weight is None
-    subject = subject_weight(study.cohort)
+    subject = study.cohort.mean_weight
     points = np.flatnonzero(block.run(lambda: rule.optimal(tp, fp, subject, exactly=whole)))
     if not len(points):
         raise _no_threshold(block, rule)
@@ -185,9 +185,14 @@ def _resampled_fields(
     points, rates = resampled_cutoffs(block, design, rule, count, rng)
     points, limits = points[points >= 0], [np.nan, np.nan]
     if len(points):
-        ends = percentile_points(points, best, design.estimate(block), confidence)
-        ends = block.thresholds(0, np.clip(ends, 0, len(block.curves[0][0]) - 1))
-        limits = ends[:: int(block.signs[0])].tolist()
+        auc, positive = design.estimate(block), np.add(*block.curves[0])
+        ends = np.clip(percentile_points(points, best, auc, confidence), 0, len(positive) - 1)
+        # One more case would pay for passing a share 1 / m of the subjects, and a control likewise.
+        reach = positive[ends] + positive[-1] * (1 + 1e-9) * np.array([-1, 1]) / auc.sizes[::-1, 0]
+        ends = np.array(
+            [positive.searchsorted(reach[0]), positive.searchsorted(reach[1], "right") - 1]
+        )
+        limits = block.thresholds(0, ends)[:: int(block.signs[0])].tolist()
     with np.errstate(invalid="ignore"):
         means = (np.nansum(rates, axis=1) / np.count_nonzero(rates == rates, axis=1)).tolist()
     return {

@@ -188,9 +188,10 @@ def evaluation_fields(
     }
 
 
-def positives(study: Study, threshold: Any) -> Array:
+def positives(study: Study, threshold: Any, marker: int = 0) -> Array:
     """Whether each analysed row tests positive. Only the curve's own NaN threshold may be NaN."""
-    block, higher = study.markers.read(0, 1).take_rows(study.cohort.rows), study.signs[0] < 0
+    block = study.markers.read(marker, marker + 1).as_dense(study.markers.n_rows)
+    block, higher = block.take_rows(study.cohort.rows), study.signs[marker] < 0
     scores, levels = block.values[:, 0], block.levels.get(0)
     if (scores != scores).any():
         study.found_missing()

@@ -12,7 +12,6 @@ from fastroc._engine.lone_marker import sample_one_marker
 from fastroc._engine.resampling import Resamples
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._engine.threads import Threads
-from fastroc._input.cohort import Cohort
 from fastroc._input.options import Seed
 from fastroc._input.statistic import FULL_AREA
 from fastroc._kernels import candidates as kernels
@@ -26,10 +25,6 @@ from .rule import Rule
 _CANDIDATES_AT_ONCE = 2**10
 # Padding a block's short lists to this many candidates in all costs less than another batch.
 _LEAST_PADDED = 2**12
-
-
-def subject_weight(cohort: Cohort) -> float:
-    return float(cohort.totals[0].sum() / cohort.counts.sum())
 
 
 def _candidates(curves: Curves, rule: Rule, threads: Threads) -> tuple[Array, Array]:
@@ -77,7 +72,7 @@ def resampled_cutoffs(
 ) -> tuple[Array, Array]:
     """The point that each resample chooses (-1 for none), and its two rates on those left out."""
     sampler, ranking, _ = sample_one_marker(block, design, None)
-    drawn, subject = Resamples(sampler, count, rng, block.threads), subject_weight(block.cohort)
+    drawn, subject = Resamples(sampler, count, rng, block.threads), block.cohort.mean_weight
     subjects = drawn.subjects(ranking.slots, ranking.marks)
     ends = np.r_[np.flatnonzero(ranking.marks & OPENS_TIE), len(ranking.marks)]
     stops = ends[_candidates(block.curves, rule, block.threads)[0]]

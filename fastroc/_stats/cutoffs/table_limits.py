@@ -18,6 +18,7 @@ from .counts import Counts
 PROPORTION_METHODS = {"auto": "Wilson", "wilson": "Wilson", "clopper-pearson": "Clopper-Pearson"}
 
 TP, FP, TN, FN = np.eye(4)
+_RARE = 3 + 1e-9
 # Each proportion's cells: those it counts, and the others that it is taken of.
 _PROPORTIONS = {
     "sensitivity": (TP, FN),
@@ -98,7 +99,7 @@ class Cells:
         if not is_inside or not (variance := influences @ influences) >= 0:
             return Proportion(share, min(size, units))
         # The corrected variance of n independent subjects is p (1 - p) / (n - 1).
-        size = min(max(share * (1 - share) / variance + 1, units), size)
+        size = min(max(share * (1 - share) / variance + 1, units), size) if variance else size
         extra_df = shortfall(df, size - 1)
         return Proportion(share, size, influences, float(extra_df))
 
@@ -143,12 +144,10 @@ def measure_limits(
     for name, (ratio, per_se, per_sp) in ratios.items():
         spread = confidence.z * combined(np.array(se_error / per_se), np.array(sp_error / per_sp))
         estimate = getattr(counts, name)
-        limits[name] = np.array(
-            [
-                np.minimum(ratio / np.exp(spread), estimate),
-                np.maximum(ratio * np.exp(spread), estimate),
-            ]
-        )
+        # Haldane's halves pull a ratio toward 1, so its limits also reach round the estimate.
+        centres = np.array([ratio, estimate if 0 < estimate < np.inf else ratio])
+        low, high = centres.min() / np.exp(spread), centres.max() * np.exp(spread)
+        limits[name] = np.array([np.minimum(low, estimate), np.maximum(high, estimate)])
     if counts.prevalence is not None:
         # Mercaldo's logit limits are those of the likelihood ratios, times the prior odds.
         odds = counts.prevalence / (1 - counts.prevalence)
@@ -158,11 +157,17 @@ def measure_limits(
 
 
 def _proportion_limits(share: float, size: float, method: str, confidence: Confidence) -> Array:
-    if method != "clopper-pearson" or math.isnan(share):
-        return np.array(wilson(share, size, confidence.z))
+    hits, misses = share * size, (1 - share) * size
+    limits = np.array(wilson(share, size, confidence.z))
+    if method == "wilson" or math.isnan(share) or (method == "auto" and min(hits, misses) > _RARE):
+        return limits
     from scipy import special
 
-    hits, misses = share * size, (1 - share) * size
+    if method == "auto":
+        # Brown, Cai and DasGupta (2001): Wilson's limit for a rare count stops short of Poisson's.
+        poisson = np.nan_to_num(special.gammaincinv([hits, misses], 2 * confidence.tail)) / size
+        wider = np.minimum(limits[0], poisson[0]), np.maximum(limits[1], 1 - poisson[1])
+        return np.where([hits <= _RARE, misses <= _RARE], wider, limits)
     low = special.betaincinv(hits, misses + 1, confidence.tail) if hits else 0.0
     return np.array(
         [low, special.betainccinv(hits + 1, misses, confidence.tail) if misses else 1.0]

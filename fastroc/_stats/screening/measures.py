@@ -12,7 +12,6 @@ from fastroc._engine.curves import Curves
 from fastroc._engine.designs import Design
 from fastroc._engine.estimates import Estimates
 from fastroc._engine.permutations import Permutations, StepDown
-from fastroc._engine.resampling import Resamples
 from fastroc._engine.threads import Threads
 from fastroc._errors import InputError
 from fastroc._input.cohort import Cohort
@@ -93,10 +92,9 @@ class Area(Measure):
     def measure(self, block: CurveBlock, auc: Estimates) -> Fields:
         assert self.cohort is not None
         n_cases, n_controls = auc.counts.astype(np.int64)
-        return self.inference.measure(block, auc, self.cohort) | {
-            "n_cases": n_cases,
-            "n_controls": n_controls,
-        }
+        fields = {"n_cases": n_cases, "n_controls": n_controls}
+        fields |= self.inference.measure(block, auc, self.cohort)
+        return fields | ({"unadjusted_auc": block.unadjusted()} if self.cohort.is_adjusted else {})
 
 
 @dataclass
@@ -111,6 +109,9 @@ class PartialArea(Measure):
 
 
 class AveragePrecision(Measure):
+    def describe(self, study: Study) -> None:
+        _refuse_strata("average_precision", study)
+
     def measure(self, block: CurveBlock, auc: Estimates) -> Fields:
         return {"average_precision": block.measure(Curves.average_precisions)}
 
@@ -125,6 +126,7 @@ class Cutoffs(Measure):
         return not self.rule.corners_suffice
 
     def describe(self, study: Study) -> str:
+        _refuse_strata("cutoff", study)
         self.rule.check(study.cohort)
         return f"cut-offs by {self.rule}"
 
@@ -154,14 +156,14 @@ class BootstrapLimits(Measure):
         )
 
     def started(self, run: Run) -> "BootstrapLimits":
-        drawn = Resamples(run.design.sampler(), self.count, run.rng, run.threads)
+        drawn = run.design.resamples(self.count, run.rng, run.threads)
         return replace(self, drawn=drawn, limits=drawn.share(run.n_markers))
 
     def measure(self, block: CurveBlock, auc: Estimates) -> Fields:
         fields = {}
         for name, area in self.areas.items():
             values = auc.value if area.is_full_area else block.read(area)[:, 0]
-            replicates = self.drawn.replicates(block.ranking, area)[0][:, 0]
+            replicates = self.drawn.of_block(block, area)[:, 0]
             limits = bootstrap_limits(
                 block.curves, auc, area, values, replicates, "auto", self.confidence
             )
@@ -196,6 +198,13 @@ class FamilyWise(Measure):
     def finish(self, columns: Fields) -> None:
         pvalues = self.step_down.pvalues(columns.pop("observed"))
         columns["fwer_pvalue"] = np.where(np.isnan(columns["auc"]), np.nan, pvalues)
+
+
+def _refuse_strata(argument: str, study: Study) -> None:
+    if study.cohort.stratum is not None:
+        raise InputError(
+            argument, "needs one threshold for all strata", "use {by} for each stratum's own"
+        )
 
 
 def read_measures(given: Mapping[str, Any]) -> tuple[Area, list[Measure]]:

@@ -7,7 +7,6 @@ import numpy as np
 from fastroc._docs import documented
 from fastroc._engine.blocks import each_block, start_threads
 from fastroc._engine.designs import design_of
-from fastroc._engine.resampling import Resamples
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._errors import InputError
 from fastroc._input.directions import directions
@@ -18,6 +17,7 @@ from fastroc._input.options import (
     Labels,
     NanPolicy,
     Seed,
+    StrataWeights,
     plain,
     resamples,
     shared_options,
@@ -25,10 +25,11 @@ from fastroc._input.options import (
 from fastroc._input.reading import read_study
 from fastroc._input.statistic import FULL_AREA
 from fastroc._kernels.jit import Array
+from fastroc._stats.auc import unadjusted
 from fastroc._stats.bootstrap_limits import expansion
 from fastroc._stats.result import Result, Table, describe, record
 
-from .screen import is_scarce
+from .screen_table import is_scarce
 
 # AUCs that differ by less are tied.
 _ROUNDING = 1e-13
@@ -68,6 +69,7 @@ class Selection(Result, Table):
     contenders: Array
     n_resamples: int
     confidence_level: float
+    unadjusted_auc: Array | None = None
 
     def _order(self) -> Array:
         return np.argsort(-self.auc, kind="stable")
@@ -89,6 +91,9 @@ def select_best(
     frequency: Data = None,
     sample_weight: Data = None,
     cluster: Data = None,
+    strata: Data = None,
+    strata_weights: StrataWeights = None,
+    covariates: Data = None,
     layer: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,
@@ -115,7 +120,7 @@ def select_best(
     level, count = Confidence.read(confidence_level).level, resamples("n_resamples", n_resamples)
     study = read_study(y, X, options, screening=True)
     threads, orient, design = start_threads(study), study.orient, design_of(study.cohort)
-    drawn = Resamples(design.sampler(), count, rng, threads)
+    drawn = design.resamples(count, rng, threads)
     widths = drawn.share(len(study.markers), out_of_bag=True)
     # A marker that nearly parts the classes shows less spread than it has.
     least_spread = _LEAST_SPREAD * np.sqrt(
@@ -124,7 +129,7 @@ def select_best(
 
     def resample(block: SortedBlock) -> tuple[Array, Array, Array, Array]:
         """Each marker's AUC, replicates before and after their choice of direction, and errors."""
-        replicates = drawn.replicates(block.ranking, FULL_AREA)[0][:, 0]
+        replicates = drawn.of_block(block, FULL_AREA)[:, 0]
         auc = block.read(FULL_AREA)
         if block.ranking.has_missing():
             scarce = is_scarce(design.class_sums(0, block), design.class_sums(0))
@@ -170,7 +175,7 @@ def select_best(
         valid = np.maximum(np.count_nonzero(luck == luck, axis=1), 1)
         allowance = luck[np.arange(len(luck)), np.ceil(level * valid).astype(np.intp) - 1]
         winners = np.flatnonzero(shares.any(axis=1))
-        scores = drawn.replicates(block.ranking.of(winners), FULL_AREA, out_of_bag=True)[0][:, 0]
+        scores = drawn.of_block(block, FULL_AREA, winners, out_of_bag=True)[:, 0]
         scores = np.where(chosen[winners] != replicates[winners], 1 - scores, scores)
         scored = shares[winners] * (scores == scores)
         sums = np.column_stack([np.nansum(scored * scores, axis=1), scored.sum(axis=1)])
@@ -188,6 +193,7 @@ def select_best(
         about["direction"] = directions(np.where(flipped, 1, -1))
     return Selection(
         **about,
+        **unadjusted(study, np.where(flipped, -study.signs, study.signs)),
         best=plain(study.markers.names[best]),
         apparent_auc=float(auc[best]),
         out_of_bag_auc=float(total / weight) if weight else np.nan,

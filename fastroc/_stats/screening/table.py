@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastroc._engine.blocks import Columns, Limits, each_block
+from fastroc._engine.blocks import BLOCK_SIZE, Columns, Limits, each_block
 from fastroc._engine.group_block import GroupBlock, GroupSweep
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._engine.threads import Threads
@@ -25,9 +25,10 @@ Measured = tuple[Fields, Array | None]
 
 
 class Screener:
-    """Measures blocks for one cohort of cases and controls."""
+    """Measures blocks for one cohort. Cohorts that `overlap` with others share their ranking."""
 
-    def __init__(self, measures: list[Measure], run: Run) -> None:
+    def __init__(self, measures: list[Measure], run: Run, overlap: bool = True) -> None:
+        self._overlap = overlap
         self.design, self.measures = run.design, [measure.started(run) for measure in measures]
         self.limits: Limits = functools.reduce(
             operator.and_, (each.limits for each in self.measures)
@@ -35,7 +36,7 @@ class Screener:
 
     def measure(self, block: SortedBlock) -> Measured:
         if block.cohort is not self.design.cohort:
-            block = block.of_cohort(self.design.cohort)
+            block = block.of_cohort(self.design.cohort, shares_ranking=self._overlap)
         fields = {}
         if block.study.orient:
             block = block.flipped(block.read(FULL_AREA)[:, 0] < 0.5)
@@ -55,9 +56,8 @@ class GroupScreener(Screener):
     def __init__(self, measures: list[Measure], run: Run, sweep: GroupSweep) -> None:
         super().__init__(measures, run)
         self._sweep = sweep
-        self.limits &= Limits(
-            most=_TESTS_PER_BLOCK // run.design.contrast.n_tested, bytes_per_score=128
-        )
+        tests = run.design.contrast.n_tested * run.design.cohort.n_strata
+        self.limits &= Limits(most=_TESTS_PER_BLOCK // tests, bytes_per_score=128)
 
     def measure(self, block: SortedBlock) -> Measured:
         groups, fields = GroupBlock(block, self._sweep), {}
@@ -78,7 +78,11 @@ def fill_tables(study: Study, screeners: list[Screener], threads: Threads) -> li
     def measure(block: SortedBlock) -> tuple[slice, list[Measured]]:
         return block.markers, [task(block) for task in tasks]
 
-    for markers, results in each_block(study, threads, measure, screeners[0].limits):
+    limits = screeners[0].limits
+    if study.cohort.subgroup is not None:
+        # Each subgroup takes a part of the rows, so blocks can be wider.
+        limits &= Limits(least=min(len(screeners), 8) * BLOCK_SIZE // len(study.cohort))
+    for markers, results in each_block(study, threads, measure, limits):
         for screener, table, (fields, rows) in zip(screeners, tables, results, strict=True):
             for each in screener.measures:
                 each.gather(fields)

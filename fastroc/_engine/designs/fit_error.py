@@ -1,0 +1,49 @@
+"""What the error of the covariates' coefficients adds to a statistic of the residuals."""
+
+import numpy as np
+
+from fastroc._engine.sorted_block import SortedBlock
+from fastroc._input.cohort import Cohort
+from fastroc._input.statistic import Statistic
+from fastroc._kernels.jit import Array
+
+from .layout import Layout
+
+# The most that cases are shifted to find a slope, in the controls' standard deviations.
+_MOST_SHIFT = 0.3
+
+
+class FitError:
+    """An error in the coefficients shifts the cases, by their covariates' gap to the controls."""
+
+    def __init__(self, cohort: Cohort, layout: Layout) -> None:
+        fit, n_cases = cohort.regression, cohort.case_slots
+        self._cases, self._controls = n_cases, cohort.order[n_cases:]
+        gap = np.where(np.arange(len(cohort)) < n_cases, 1, -1) * layout.shares
+        # How far the cases fall for each unit of a control's residual.
+        self._levers = fit.projection[self._controls] @ (gap @ fit.centred[cohort.order])
+        self._shares = layout.shares[n_cases:]
+        self._copies = 1 if cohort.copies is None else cohort.copies[n_cases:]
+
+    def _residuals(self, block: SortedBlock) -> Array:
+        residuals = block.values[self._controls]
+        return np.asarray(np.nan_to_num(residuals) if block.study.omit_missing else residuals)
+
+    def slopes(self, block: SortedBlock, statistic: Statistic) -> Array:
+        """Markers × statistics changes for each unit by which all cases rise.
+
+        The span is two standard errors of the shift itself. Where most scores tie, a wider one
+        would miss how much a small error reorders them.
+        """
+        squares = np.square(self._residuals(block))
+        spread, error = np.einsum(
+            "ki,ij->kj", np.array([self._shares, self._levers**2 / self._copies]), squares
+        )
+        step = np.minimum(_MOST_SHIFT * np.sqrt(spread), 2 * np.sqrt(error))
+        with block.threads.apart():
+            rise = block.shifted(step).read(statistic) - block.shifted(-step).read(statistic)
+        return np.asarray(rise / np.where(step > 0, 2 * step, np.inf)[:, None])
+
+    def add(self, block: SortedBlock, slopes: Array, out: Array) -> None:
+        """Add to markers × slots influences."""
+        out[:, self._cases :] -= (self._residuals(block) * slopes).T * self._levers
