@@ -33,7 +33,7 @@ def awkward_forms():
     }
 
 
-def cells(kind, n_groups=20, n_cells=100_000, n_genes=5000):
+def cells(kind, n_groups=20, n_cells=100_000, n_genes=5000, log_mean=-4):
     """Group labels and a float32 CSC matrix with about 5% non-zeros.
 
     "uniform" has untied values at one rate. "counts" are Poisson, with gene means over three orders
@@ -50,7 +50,7 @@ def cells(kind, n_groups=20, n_cells=100_000, n_genes=5000):
             shape, density=0.05, format="csc", dtype=np.float32, rng=rng
         )
     columns = []
-    for mean in np.minimum(rng.lognormal(-4, 1.6, n_genes), 3):
+    for mean in np.minimum(rng.lognormal(log_mean, 1.6, n_genes), 3):
         rows = rng.integers(n_cells, size=rng.poisson(mean * n_cells))
         if kind == "markers" and rng.random() < 0.2:
             members = np.flatnonzero(labels == rng.integers(n_groups))

@@ -71,13 +71,16 @@ def test_a_billion_subjects(race):
 
 
 @pytest.mark.parametrize("kind", ["uniform", "counts"])
-@pytest.mark.parametrize("extra", ["sample_weight", "cluster", "strata", "fpr_range", "cutoff"])
+@pytest.mark.parametrize(
+    "extra", ["sample_weight", "cluster", "donor", "strata", "fpr_range", "cutoff"]
+)
 def test_screen_groups_with(race, kind, extra):
     (labels, X), rng = cells(kind), np.random.default_rng(1)
     extras = {
         "sample_weight": rng.lognormal(size=len(labels)),
         "cluster": rng.integers(20, size=len(labels)),
         "strata": rng.integers(10, size=len(labels)),
+        "donor": rng.integers(20, size=len(labels)),
         "fpr_range": (0, 0.2),
         "cutoff": "youden",
     }

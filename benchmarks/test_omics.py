@@ -3,6 +3,7 @@ import h5py
 import illico
 import numpy as np
 import pytest
+import scranpy
 from scipy import sparse
 
 import fastroc
@@ -69,3 +70,25 @@ def test_four_gigabytes_on_disk(race, tmp_path):
             lambda: fastroc.screen(y, X), "a tenth in memory", lambda: fastroc.screen(y, part), 20
         )
     (tmp_path / "X.h5").unlink()
+
+
+@pytest.mark.parametrize("n_blocks", [1, 4])
+def test_marker_table(race, n_blocks):
+    labels, X = cells("markers")
+    block = np.arange(len(labels)) % n_blocks if n_blocks > 1 else None
+    by_gene = X.T.tocsr()
+
+    def peer():
+        # Equal weights are the ones that both can give to blocks of any size.
+        options = {"block": block, "block_weight_policy": "equal", "num_threads": 2}
+        return scranpy.score_markers(by_gene, labels, **options)
+
+    def ours():
+        options = {} if block is None else {"strata": block, "strata_weights": "equal"}
+        return fastroc.screen_groups(labels, X, effects=True, pairwise=True, **options)
+
+    table, theirs = ours(), peer()
+    for name in "min", "mean", "max":
+        assert np.allclose(getattr(table, f"{name}_auc")[0], theirs["auc"][0][name])
+    assert np.allclose(table.mean.T, theirs["mean"])
+    race.against(ours, "scranpy", peer, 4)

@@ -19,6 +19,7 @@ from ._stats.cutoffs.rule import CutoffOptions
 from ._stats.multiclass_auc import multiclass_auc
 from ._stats.planning.plans import StudyPlan, detectable_auc, power, sample_size
 from ._stats.roc import Measures, Roc, roc
+from ._stats.screening.auc_classif import auc_classif
 from ._stats.screening.group_screen import GroupScreen
 from ._stats.screening.screen import screen
 from ._stats.screening.screen_groups import screen_groups
@@ -52,6 +53,7 @@ __all__ = [
     "StudyPlan",
     "auc",
     "auc_ci",
+    "auc_classif",
     "average_precision",
     "band",
     "bootstrap",

@@ -80,6 +80,14 @@ sample_weight : array-like, optional
     Each row's sampling weight. Its scale does not matter.
 cluster : array-like, optional
     The subject or site that rows share. It changes variances, and never an estimate.
+donor : array-like, optional
+    Whose cell each row is. Donors are clusters that count equally within each class, and a screen
+    shares what its markers tell of the variance between them.
+total_counts : array-like, optional
+    Each row's total over all markers. Counts are then divided by it, multiplied by the median
+    total, and taken as log(1 + x).
+effects : bool or {"log1p", "linear", "log2"}
+    Adds means, detection rates and fold changes. It names the scores' scale, and True is "log1p".
 strata : array-like, optional
     Batches, sites, matched sets or folds. Cases are compared only with their stratum's controls.
 strata_weights : {"van-elteren", "cases", "pairs", "equal"}, optional
@@ -87,7 +95,7 @@ strata_weights : {"van-elteren", "cases", "pairs", "equal"}, optional
 covariates : array-like or data frame, optional
     What to adjust for. Scores give way to their residuals from a linear fit among the controls.
 layer : str, optional
-    The layer of an AnnData object to read. With AnnData, any column may be a name in `obs`.
+    The layer of an AnnData object to read, or "raw". Any column may then be a name in `obs`.
 workers : int, optional
     Threads to use. By default, one for each CPU that the process is allowed.
 progress : bool, optional
@@ -177,7 +185,10 @@ def documented(public: Public) -> Public:
     target: Any = public
     text, title = inspect.cleandoc(target.__doc__), "Parameters"
     if is_dataclass(target):
-        title, names = "Attributes", tuple(field.name for field in fields(target))
+        title, names = (
+            "Attributes",
+            tuple(field.name for field in fields(target) if field.name[0] != "_"),
+        )
     else:
         names = tuple(target.__annotations__) if isinstance(target, type) else _parameters(target)
     heading = f"{title}\n{'-' * len(title)}\n"

@@ -54,7 +54,7 @@ def sort_markers(
     """Some markers as one block, and by default all."""
     threads = threads or start_threads(study)
     markers = markers or slice(0, len(study.markers))
-    scores = study.markers.read(markers.start, markers.stop)
+    scores = study.read(markers.start, markers.stop)
     return SortedBlock(study, markers, scores, study.signs[markers], threads)
 
 
@@ -73,6 +73,8 @@ def each_block(
         each = 2 * cohort.n_strata if cohort.is_exchangeable else len(cohort)
         most = max(2 * BLOCK_SIZE // each, min(8, 8 * BLOCK_SIZE // each))
         limits &= Limits(most=most, bytes_per_score=64)
+    if cohort.has_donors:
+        limits &= Limits(most=BLOCK_SIZE // int(cohort.clusters_by_kind[1][-1]))
     edges, size = _cut_blocks(study.markers, threads, limits)
     blocks = list(itertools.starmap(slice, itertools.pairwise(edges)))
     memory = size * (_BYTES_PER_SCORE + limits.bytes_per_score) + limits.memory
@@ -148,14 +150,14 @@ class Columns(dict[str, Array]):
         self._n_markers = n_markers
 
     def fill(self, markers: slice, values: dict[str, Array], rows: Array | None = None) -> None:
-        """With `rows`, each marker gets the values at its row of those indexes."""
+        """With `rows`, each marker gets the values at its row of those indexes, from vectors."""
         for name, value in values.items():
             if name not in self:
                 shape = value.shape if rows is None else rows.shape
                 self[name] = np.empty((self._n_markers, *shape[1:]), value.dtype)
             elif value.dtype == object != self[name].dtype:
                 self[name] = self[name].astype(object)
-            if rows is None:
+            if rows is None or value.ndim > 1:
                 self[name][markers] = value
             else:
                 # Only the default mode copies through a buffer.

@@ -1,5 +1,6 @@
 """The fastest way to sort: each class by value, forgetting which subject had which score."""
 
+import copy
 import itertools
 from collections.abc import Callable
 
@@ -9,9 +10,10 @@ from fastroc._input.cohort import Cohort
 from fastroc._kernels import merge
 from fastroc._kernels.gather import gather
 from fastroc._kernels.jit import Array
-from fastroc._kernels.strata import sort_short
+from fastroc._kernels.moments import SUMMARY
+from fastroc._kernels.strata import sort_short, summarise_sets
 
-from .curves import Curves
+from .curves import Curves, share_won
 from .threads import LONG, Threads
 
 # A long marker is merged in pieces of this many keys.
@@ -44,19 +46,58 @@ class ByClass:
         )
         gather_keys(scores, cohort, signs, keys, threads)
         self.is_long = len(cohort) > LONG and cohort.stratum is None
-        parts = self._edges[:, :2].tolist()
-        if cohort.stratum is not None:
+        self._sort()
+
+    def _sort(self) -> None:
+        keys, parts = self._keys, self._edges[:, :2].tolist()
+        if self._edges.shape[1] > 2:
             edges = np.append(self._edges[0, :-1], self._edges[1])
             sort_short(keys, edges, _SHORT)
             parts = np.column_stack([edges[:-1], edges[1:]])[np.diff(edges) > _SHORT].tolist()
-        if len(cohort) > LONG:
-            threads.sort([row[start:stop] for row in keys for start, stop in parts])
+        if keys.shape[1] > LONG:
+            self._threads.sort([row[start:stop] for row in keys for start, stop in parts])
         else:
             for start, stop in parts:
                 keys[:, start:stop].sort()
 
+    def areas(self, shifts: Array | None = None) -> tuple[Array, Array]:
+        """Markers × strata AUCs, with `shifts` added to the cases' keys, and the classes' sizes."""
+        out = np.empty((3, len(self._keys), self._edges.shape[1] - 1))
+        shape, buffer = (2, self._keys.shape[1] + 1), self._threads.buffer
+        room = buffer("one curve", shape), buffer("one curve's keys", shape, self._keys.dtype)
+        merge.count_wins(
+            self._keys,
+            self._edges,
+            np.zeros(out.shape[1]) if shifts is None else shifts,
+            *room,
+            out,
+        )
+        return share_won(out[2], out[0] * out[1] - out[2]), out[:2]
+
+    def matched_sets(self) -> Array | None:
+        """The summaries, if every stratum has one case and no score is missing."""
+        if not 1 < self._n_cases == self._edges.shape[1] - 1 or self.has_missing():
+            return None
+        out = self._threads.buffer("sets", (len(self._keys), self._n_cases), SUMMARY)
+        summarise_sets(self._keys, self._edges, out)
+        return out.ravel()
+
+    def pooled(self) -> "ByClass":
+        """The same keys sorted again without their strata."""
+        other = copy.copy(self)
+        other._keys, other._edges = (
+            self._threads.buffer("pooled", self._keys.shape, self._keys.dtype),
+            self._edges[:, [0, -1]].copy(),
+        )
+        other._keys[:] = self._keys
+        other._sort()
+        return other
+
     def has_missing(self) -> bool:
-        return bool(np.isnan(self._keys[:, self._edges[:, 1:] - 1]).any())
+        many = 16 * self._edges.shape[1] > self._keys.shape[1]
+        return bool(
+            np.isnan(self._keys.max() if many else self._keys[:, self._edges[:, 1:] - 1]).any()
+        )
 
     def curves(self) -> Curves:
         """The whole curve of every marker and stratum."""

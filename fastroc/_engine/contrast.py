@@ -27,8 +27,8 @@ class Contrast:
         )
 
     @classmethod
-    def of_groups(cls, groups: Array, tested: list[int], reference: int | None) -> "Contrast":
-        """Against a `reference` group, or else against the rest."""
+    def of_groups(cls, groups: Array, tested: list[int], reference: list[int] | None) -> "Contrast":
+        """Against the `reference` groups together, or else against the rest."""
         dtype = np.uint16 if len(tested) + 2 <= 2**16 else np.uint32
         codes = np.full(groups.max() + 1, len(tested) + (reference is not None), dtype)
         codes[tested] = np.arange(len(tested))

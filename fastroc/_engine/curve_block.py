@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
+from fastroc._input.cohort import Cohort
 from fastroc._input.scores import Block
 from fastroc._input.statistic import Statistic
 from fastroc._kernels.jit import Array
@@ -34,7 +35,8 @@ class lazy(Generic[Result]):
 class CurveBlock:
     """The `curves` of some markers' `scores`, with the sign of each curve's sort keys.
 
-    With strata, `summaries` has an entry for each curve and stratum, as `stratum_weights` has.
+    With strata, `summaries` has an entry for each curve and stratum. So have `stratum_weights` and,
+    by class, `stratum_totals`, but only for the first marker unless scores may be missing.
     Its arrays lie in the thread's buffers, so they last until the thread sorts another block.
     """
 
@@ -44,6 +46,8 @@ class CurveBlock:
 
     if TYPE_CHECKING:
 
+        @property
+        def cohort(self) -> Cohort: ...
         @lazy
         def ranking(self) -> Ranking: ...
         @lazy
@@ -52,12 +56,26 @@ class CurveBlock:
         def summaries(self) -> Array: ...
         @lazy
         def stratum_weights(self) -> Array: ...
+        @lazy
+        def stratum_totals(self) -> Array: ...
 
     def __len__(self) -> int:
         return len(self.signs)
 
     def marker_of(self, curves: Array) -> Array:
         return curves
+
+    def by_marker(self, values: Array) -> Array:
+        """Markers × groups values as a field."""
+        return values[:, 0]
+
+    def summaries_with(self, cohort: Cohort) -> Array:
+        """The summaries under the weights of the same subjects in another cohort."""
+        if cohort is self.cohort:
+            return self.summaries
+        ranking = self.ranking
+        with self.threads.apart():
+            return ranking.curves(cohort, self.threads).summaries()
 
     def log_pvalues(self, test: RankTest) -> Array:
         """The logarithm of each curve's p-value in a rank test."""

@@ -2,14 +2,13 @@
 
 import numpy as np
 
+from fastroc._input.cohort import Cohort
 from fastroc._kernels import groups as kernels
-from fastroc._kernels.design_sums import place_units
 from fastroc._kernels.jit import Array
 from fastroc._kernels.moments import SUMMARY
 from fastroc._kernels.rank_test import NO_TEST, NORMAL
 from fastroc._kernels.saddlepoint import WORK_LENGTH
 
-from .contrast import Contrast
 from .curve_block import CurveBlock, RankTest, lazy
 from .curves import Curves, share_won
 from .designs import Design
@@ -89,7 +88,7 @@ class GroupBlock(CurveBlock):
             by_curve = rows.reshape(len(block), -1, contrast.n_tested).transpose(0, 2, 1)
             self._summaries = self._summaries.take(by_curve.ravel())
             self.rows = np.arange(len(self)).reshape(len(block), -1)
-            self.turned = orient & (self._areas() < 0.5)
+            self.turned = self._areas() < 0.5 if orient else np.zeros(len(self), bool)
 
     def __len__(self) -> int:
         return len(self._summaries) // self._sweep.design.cohort.n_strata
@@ -98,12 +97,18 @@ class GroupBlock(CurveBlock):
         areas = share_won(self._summaries["wins"], self._summaries["losses"])
         if self._sweep.design.cohort.stratum is None:
             return areas
-        return weighted_mean(self.stratum_weights, areas.reshape(len(self), -1))
+        weights = self.stratum_weights
+        return weighted_mean(weights, areas.reshape(-1, *weights.shape)).ravel()
+
+    @lazy
+    def stratum_totals(self) -> Array:
+        own = self._summaries.reshape(len(self), -1)
+        own = own if self._block.study.omit_missing else own[: self.rows.shape[1]]
+        return np.array([own["cases"], own["controls"]])
 
     @lazy
     def stratum_weights(self) -> Array:
-        totals = np.array([self._summaries["cases"], self._summaries["controls"]])
-        return stratum_weights(totals.reshape(2, len(self), -1), self._sweep.design.cohort)
+        return stratum_weights(self.stratum_totals, self._sweep.design.cohort)
 
     def unadjusted(self) -> Array:
         with self.threads.apart():
@@ -138,25 +143,16 @@ class GroupBlock(CurveBlock):
 
         return Curves.whole(tp, fp, self._spans, key_at)
 
+    @property
+    def cohort(self) -> Cohort:
+        return self._block.cohort
+
+    def by_marker(self, values: Array) -> Array:
+        return values
+
     def marker_of(self, curves: Array) -> Array:
         return np.asarray(self.rows[:, 0].searchsorted(curves, "right") - 1)
 
     def log_pvalues(self, test: RankTest) -> Array:
         """The sweep has taken them."""
         return self._log_p
-
-
-def pair_areas(
-    block: SortedBlock, marker: int, groups: Array, totals: Array, tested: list[int]
-) -> Array:
-    """Groups × tested groups: one marker's AUC of each tested group against each group.
-
-    The marker has no missing scores, and `totals` are the groups' weights.
-    """
-    contrast, weights = Contrast.of_groups(groups, tested, None), block.cohort.weights
-    by_code = np.r_[totals[tested], np.delete(totals, tested).sum(), 0]
-    sums, work = np.zeros((len(totals), 2, len(tested))), np.empty((4, contrast.n_codes))
-    touched = np.zeros((2, len(totals) + 1), np.int32)
-    ranked = block.ranking.arrays, marker, contrast.codes, weights, groups, by_code
-    block.run(lambda: place_units(*ranked, True, work, touched, sums))
-    return np.asarray((sums[:, 1] / totals[:, None] + work[1, : len(tested)]) / totals[tested])

@@ -33,7 +33,8 @@ class Permutations:
         if cohort.weights is not None or cohort.covariates is not None:
             raise InputError(
                 "n_permutations",
-                "is not valid with sampling weights, frequencies or covariates, since such rows "
+                "is not valid with sampling weights, frequencies, donors or covariates, since such "
+                "rows "
                 "cannot be exchanged",
                 "set {adjust} to 'holm', or repeat each row by its frequency",
             )

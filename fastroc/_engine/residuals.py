@@ -29,7 +29,9 @@ def residuals(study: Study, scores: Block) -> Array:
     for markers, own in incomplete(cohort, scores):
         by_row = np.full((cohort.n_rows, len(markers)), np.nan)
         if own is not None:
-            by_row[own.rows] = own.regression.residualise(_floats(dense[:, markers], own))
+            by_row[slice(None) if own.rows is None else own.rows] = own.regression.residualise(
+                _floats(dense[:, markers], own)
+            )
         values[:, markers] = _floats(by_row, cohort)
     return values
 

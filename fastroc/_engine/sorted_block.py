@@ -62,12 +62,30 @@ class SortedBlock(CurveBlock):
         """The same markers with some in the other direction. This block is spent."""
         return replace(self, signs=np.where(flip, -self.signs, self.signs)) if flip.any() else self
 
-    def shifted(self, shifts: Array) -> "SortedBlock":
-        """The same markers with every case's residual raised."""
+    def rise(self, statistic: Statistic, steps: Array) -> Array:
+        """How much a statistic rises as all cases' scores go from a step lower to a step higher."""
+        with self.threads.apart():
+            if statistic.is_full_area and self.cohort.weights is None:
+                by_class = ByClass(self.values, self.cohort, self.signs, self.threads)
+                up, down = (
+                    self._mean_area(by_class, side * steps * self.signs) for side in (1, -1)
+                )
+                return (up - down)[:, None]
+            return np.asarray(
+                self._shifted(steps).read(statistic) - self._shifted(-steps).read(statistic)
+            )
+
+    def _shifted(self, shifts: Array) -> "SortedBlock":
         block, values = replace(self), self.threads.buffer("shifted", self.values.shape)
         np.multiply(self.cohort.is_case[:, None], shifts, out=values)
         vars(block)["values"] = np.add(values, self.values, out=values)
         return block
+
+    def _mean_area(self, by_class: ByClass, shifts: Array | None = None) -> Array:
+        areas, totals = self.run(lambda: by_class.areas(shifts))
+        if areas.shape[1] == 1:
+            return areas[:, 0]
+        return weighted_mean(stratum_weights(totals, self.cohort), areas)
 
     @lazy
     def values(self) -> Any:
@@ -75,6 +93,12 @@ class SortedBlock(CurveBlock):
         if self.cohort.covariates is not None and self.cohort.source is not None:
             return residuals(self.study, self.scores)
         return self.scores.take_rows(self.cohort.rows).values
+
+    @lazy
+    def control_residuals(self) -> Array:
+        """Markers × the controls' slots, with 0 where they are missing."""
+        values = self.values[self.cohort.order[self.cohort.case_slots :]].T.copy()
+        return np.asarray(np.nan_to_num(values, copy=False) if self.study.omit_missing else values)
 
     @lazy
     def ranking(self) -> Ranking:
@@ -113,14 +137,25 @@ class SortedBlock(CurveBlock):
 
     @lazy
     def stratum_weights(self) -> Array:
-        totals = self.stratum_curves.totals.T.reshape(2, len(self), -1)
-        return stratum_weights(np.ascontiguousarray(totals), self.cohort)
+        return stratum_weights(self.stratum_totals, self.cohort)
+
+    @lazy
+    def stratum_totals(self) -> Array:
+        if not self.study.omit_missing:
+            return self.cohort.by_stratum(self.cohort.weights)[:, None]
+        totals = self.stratum_curves.totals.reshape(len(self), -1, 2)
+        return np.ascontiguousarray(totals.transpose(2, 0, 1))
 
     @lazy
     def curves(self) -> Curves:
         if self.cohort.stratum is None:
             return self.stratum_curves
-        return self.run(lambda: average_curves(self.stratum_curves, self.stratum_weights))
+        return self.run(
+            lambda: average_curves(
+                self.stratum_curves,
+                np.broadcast_to(self.stratum_weights, (len(self), self.cohort.n_strata)),
+            )
+        )
 
     def read(self, statistic: Statistic) -> Array:
         is_stratified = self.cohort.stratum is not None
@@ -135,10 +170,16 @@ class SortedBlock(CurveBlock):
         return areas[:, None]
 
     def unadjusted(self) -> Array:
+        cohort = self.cohort
+        if cohort.covariates is None and len(cohort) == len(cohort.unadjusted) and self._by_class:
+            return self._mean_area(self._by_class.pooled())
         with self.threads.apart():
-            return self.of_cohort(self.cohort.unadjusted, shares_ranking=False).read(FULL_AREA)[
-                :, 0
-            ]
+            block = self.of_cohort(cohort.unadjusted, shares_ranking=False)
+            return (
+                block._mean_area(block._by_class)
+                if block._by_class
+                else block.read(FULL_AREA)[:, 0]
+            )
 
     def place(
         self, out: Array, cells: Array | None, edges: Array, weights: Array | None, scales: Array
@@ -158,7 +199,8 @@ class SortedBlock(CurveBlock):
             join_pieces(pieces)
             return pieces[0]
 
-        return self.measure(Curves.summaries, join)
+        sets = self._by_class.matched_sets() if self._by_class else None
+        return self.measure(Curves.summaries, join) if sets is None else sets
 
     def measure(
         self, measure: Callable[[Curves], Array], join: Callable[[Array], Any] = np.add.reduce
@@ -181,6 +223,6 @@ class SortedBlock(CurveBlock):
         return log_p
 
 
-@functools.lru_cache(maxsize=4)
+@functools.lru_cache(maxsize=32)
 def _untied_results(m: float, n: float, side: int) -> Array:
-    return np.full(2 * int(m * n) + 2 if m * n < 2**17 else 0, np.inf)
+    return np.full(2 * int(m * n) + 2 if m * n < 2**16 else 0, np.inf)

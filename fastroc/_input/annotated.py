@@ -1,5 +1,6 @@
 """Take outcomes, designs and scores out of an AnnData object."""
 
+import math
 from typing import Any
 
 from fastroc._errors import InputError
@@ -21,7 +22,12 @@ def resolve_annotations(
             raise InputError(
                 "layer", f"is {layer!r}, but the scores are not an AnnData object", "leave it out"
             )
+        if is_a(annotated, "anndata", "Raw"):
+            return arguments | {name: annotated.X}, annotated.var_names
         return arguments, None
+    source = annotated
+    if layer == "raw" and layer not in annotated.layers and annotated.raw is not None:
+        source, layer = annotated.raw, None
     if layer is not None and layer not in annotated.layers:
         raise InputError(
             "layer",
@@ -43,7 +49,7 @@ def resolve_annotations(
     is_names = isinstance(names, list | tuple) and all(isinstance(each, str) for each in names)
     if is_names and (len(names) != annotated.n_obs or names[0] in annotated.obs):
         resolved["covariates"] = {each: column("covariates", each) for each in names}
-    resolved[name] = annotated.X if layer is None else annotated.layers[layer]
+    resolved[name] = source.X if layer is None else annotated.layers[layer]
     if resolved[name] is None:
         raise InputError(
             name,
@@ -51,4 +57,10 @@ def resolve_annotations(
             "set {layer} to one of {choices}",
             choices=listing(annotated.layers),
         )
-    return resolved, annotated.var_names
+    return resolved, source.var_names
+
+
+def log_base(scores: Data) -> float:
+    """The base that scanpy's `log1p` recorded."""
+    recorded = scores.uns.get("log1p", {}) if is_a(scores, "anndata", "AnnData") else {}
+    return float(recorded.get("base") or math.e)

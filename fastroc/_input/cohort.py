@@ -42,6 +42,7 @@ class Cohort:
     covariate_names: tuple[str, ...] = ()
     subgroup: Array | None = None
     subgroup_labels: Array | None = None
+    has_donors: bool = False
     source: "Cohort | None" = None
 
     def __len__(self) -> int:
@@ -74,8 +75,8 @@ class Cohort:
     def design_terms(self) -> str:
         """What the design has, for a message."""
         terms = {
-            "sampling weights": self.sample_weight,
-            "clusters": self.cluster,
+            "sampling weights": None if self.has_donors else self.sample_weight,
+            "donors" if self.has_donors else "clusters": self.cluster,
             "strata": self.stratum,
             "covariates": self.covariates,
         }
@@ -220,12 +221,22 @@ class Cohort:
                 f"no {'controls' if self.case_slots else 'cases'} are left",
                 "ROC analysis needs both cases and controls",
             )
-        if not self.is_adjusted:
+        if not self.is_adjusted and not self.has_donors:
             return self
         cohort = replace(self, source=self) if self.stratum is None else self._by_stratum()
+        if self.has_donors:
+            cohort = replace(cohort, sample_weight=cohort.equal_donors(cohort.is_case))
         if cohort.covariates is not None:
             _ = cohort.regression
         return cohort
+
+    def equal_donors(self, groups: Array) -> Array:
+        """Sampling weights under which each donor counts equally within each row's group."""
+        assert self.cluster is not None
+        cells = np.unique(self.cluster * (int(groups.max()) + 1) + groups, return_inverse=True)[1]
+        weights = np.ones(len(self)) if self.sample_weight is None else self.sample_weight
+        totals = np.bincount(cells, weights * (1 if self.frequency is None else self.frequency))
+        return np.asarray(weights / totals[cells])
 
     def _by_stratum(self) -> "Cohort":
         assert self.stratum is not None
@@ -242,6 +253,8 @@ class Cohort:
         order = np.argsort(self.stratum.astype(np.min_scalar_type(self.n_strata)), kind="stable")
         is_kept = is_used[self.stratum]
         order = order[is_kept[order]]
+        if len(order) == len(self) and (self.stratum[1:] >= self.stratum[:-1]).all():
+            return replace(self, source=self)
         return self.subset(
             order,
             stratum=(np.cumsum(is_used) - 1)[self.stratum[order]],
@@ -253,7 +266,8 @@ class Cohort:
     @cached_property
     def unadjusted(self) -> "Cohort":
         """Everybody, with no strata or covariates."""
-        return (self.source or self).plain()
+        cohort = (self.source or self).plain()
+        return cohort.arranged() if cohort.case_slots else cohort
 
     def plain(self) -> "Cohort":
         return replace(self, stratum=None, stratum_labels=None, covariates=None, source=None)
@@ -272,9 +286,9 @@ class Cohort:
             for name, members in ("cases", self.is_case), ("controls", ~self.is_case):
                 if not (members & (self.cluster != self.cluster[members.argmax()])).any():
                     raise InputError(
-                        "cluster",
-                        f"puts all {name} in one cluster",
-                        "each class needs at least two clusters",
+                        word := "donor" if self.has_donors else "cluster",
+                        f"puts all {name} in one {word}",
+                        f"each class needs at least two {word}s",
                     )
         return self
 

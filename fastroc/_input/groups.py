@@ -10,7 +10,8 @@ from fastroc._errors import InputError, InputTypeError
 from fastroc._kernels.jit import Array
 
 from .cohort import Cohort
-from .options import Data, Keywords, listing
+from .options import Data, Keywords, Labels, listing
+from .outcomes import as_list
 from .reading import read_arguments
 from .study import Study
 
@@ -29,21 +30,23 @@ class Groups:
         order = np.argsort(self.codes.astype(np.min_scalar_type(len(self.labels))), kind="stable")
         return np.split(order, np.cumsum(np.bincount(self.codes))[:-1])
 
-    def index(self, name: str, label: Hashable) -> int:
-        labels = list(self.labels)
-        if not isinstance(label, Hashable) or label not in labels:
+    def indexes(self, name: str, given: Labels) -> list[int]:
+        """Those of a label, or of a list of them."""
+        places = {label: at for at, label in enumerate(self.labels.tolist())}
+        wanted = as_list(given, list(places))
+        if not wanted or not all(isinstance(each, Hashable) and each in places for each in wanted):
             raise InputError(
-                name, f"is {label!r}", "use one of the labels ({choices})", choices=listing(labels)
+                name, f"is {given!r}", "use some of the labels ({choices})", choices=listing(places)
             )
-        return labels.index(label)
+        return list(dict.fromkeys(places[label] for label in wanted))
 
-    def cohort_of(self, group: int, reference: int | None) -> Cohort:
-        """The cohort whose cases are a group, and whose controls are another or all the rest."""
+    def cohort_of(self, group: int, reference: list[int] | None) -> Cohort:
+        """The cohort whose cases are a group, and whose controls are others or all the rest."""
         cohort, label = self.study.cohort, self.labels[group]
         if reference is None:
             return replace(cohort, is_case=self.codes == group, pos_label=label)
         rows = np.sort(
-            np.concatenate([self._members[group], self._members[reference]]), kind="stable"
+            np.concatenate([self._members[at] for at in (group, *reference)]), kind="stable"
         )
         return cohort.subset(rows, is_case=self.codes[rows] == group, pos_label=label)
 

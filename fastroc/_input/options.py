@@ -47,6 +47,7 @@ class Options(TypedDict, total=False):
     frequency: Data
     sample_weight: Data
     cluster: Data
+    total_counts: Data
     layer: str | None
     workers: int | None
     progress: bool | None
@@ -59,6 +60,7 @@ class Keywords(Options, total=False):
     strata_weights: StrataWeights
     covariates: Data
     by: Data
+    donor: Data
 
 
 def shared_options(arguments: Mapping[str, Any]) -> Keywords:

@@ -20,7 +20,10 @@ from .outcomes import find_cases, pool_classes
 from .scores import Markers
 from .study import Study, missing_values
 
-_WEIGHTS, _LABELS = ("frequency", "sample_weight"), ("cluster", "strata", "by")
+_WEIGHTS, _LABELS = (
+    ("frequency", "sample_weight", "total_counts"),
+    ("cluster", "donor", "strata", "by"),
+)
 STRATA_WEIGHTS = "van-elteren", "cases", "pairs", "equal"
 
 
@@ -49,13 +52,19 @@ class Arguments:
         columns += [("covariates", column) for column in self.covariates.values()]
         cohort = self._with_labels(self._usable_rows(columns, excluded, omit))
         progress = None if progress is None else flag("progress", progress)
-        return Study(cohort, self.markers, self.name, signs, orient, omit, self.workers, progress)
+        study = Study(cohort, self.markers, self.name, signs, orient, omit, self.workers, progress)
+        totals = self.weights.get("total_counts")
+        return study if totals is None else replace(study, total_counts=totals)
 
     def _usable_rows(
         self, columns: list[tuple[str, Column]], excluded: Array | None, omit: bool
     ) -> Cohort:
         size, frequency = self.markers.n_rows, self.weights.get("frequency")
-        dropped = [values == 0 for values in self.weights.values() if not values.all()]
+        dropped = [
+            values == 0
+            for name, values in self.weights.items()
+            if name != "total_counts" and not values.all()
+        ]
         weights, missing = (frequency, self.weights.get("sample_weight")), []
         cohort = Cohort(size, np.zeros(size, bool), None, None, *weights)
         for name, column in columns:
@@ -78,8 +87,10 @@ class Arguments:
     def _with_labels(self, cohort: Cohort) -> Cohort:
         labels, rows, weighting = self.labels, cohort.rows, self.options.get("strata_weights")
         more: dict[str, Any] = {}
-        if "cluster" in labels:
-            more["cluster"] = labels["cluster"].codes(rows)
+        if "cluster" in labels and "donor" in labels:
+            raise InputError("donor", "already makes each donor a cluster", "leave out {cluster}")
+        if units := labels.get("cluster") or labels.get("donor"):
+            more["cluster"], more["has_donors"] = units.codes(rows), "donor" in labels
         if "strata" in labels:
             more["stratum"], more["stratum_labels"] = labels["strata"].coded(rows)
         if weighting is not None:
@@ -149,7 +160,9 @@ def read_study(
         raise
     cohort = replace(study.cohort, is_case=is_case, pos_label=pos_label)
     if cohort.subgroup is None:
-        cohort = cohort.arranged().checked()
+        cohort = cohort.arranged()
+        # A screen tells of too few donors in its `status`.
+        cohort = cohort if screening and cohort.has_donors else cohort.checked()
         if cohort.covariates is not None:
             cohort.regress(is_strict=True)
     return replace(study, cohort=cohort)

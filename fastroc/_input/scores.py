@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastroc._errors import InputTypeError
+from fastroc._errors import InputError, InputTypeError
 from fastroc._kernels.jit import Array
 
 from .columns import EXACT_INTEGERS, Column
@@ -68,6 +68,16 @@ class Block:
             return Block(values)
         levels = self.levels[0]
         return Block(values + np.count_nonzero(levels < 0), {0: np.sort(levels)})
+
+    def normalised(self, totals: Array, depth: float, name: str) -> "Block":
+        """log(1 + count / total × depth). Equal shares stay tied."""
+        counts = self.values.data if self.is_sparse else self.values
+        if self.levels or (counts < 0).any():
+            raise InputError(name, "holds scores that are no counts", "leave out {total_counts}")
+        own = totals[self.values.indices] if self.is_sparse else totals[:, None]
+        values = counts / np.where(own > 0, own, 1)
+        np.log1p(np.multiply(values, depth, out=values), out=values)
+        return Block(self.values._replace(data=values) if self.is_sparse else values)
 
     def missing(self) -> tuple[Array, Array]:
         """The row and the marker of each missing score."""

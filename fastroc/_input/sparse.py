@@ -11,7 +11,7 @@ from fastroc._kernels import sparse as kernels
 from fastroc._kernels.jit import Array
 
 from .scores import Block, Markers, SparseColumns, as_native, not_numbers
-from .stored import copy_to_temporary_file
+from .stored_rows import Bands
 
 # Entries in a slab of columns that is transposed, or read from a file, at once.
 _SLAB_ENTRIES = 2**22
@@ -42,9 +42,9 @@ def from_compressed(
         raise not_numbers(name, f"values of type {data.dtype}")
     in_memory = isinstance(data, np.ndarray)
     if layout == "csr":
-        if not in_memory:
-            data, indices = copy_to_temporary_file(data), copy_to_temporary_file(indices)
-        return _from_rows(shape, data, indices, pointers, name)
+        return (_from_rows if in_memory else _from_stored_rows)(
+            shape, data, indices, pointers, name
+        )
 
     def read(start: int, stop: int) -> Block:
         entries, own = slice(pointers[start], pointers[stop]), pointers[start : stop + 1]
@@ -90,6 +90,18 @@ def _from_rows(
     # Each slab visits every row, and every entry if they are out of order, so slabs must be few.
     size = max(_SLAB_ENTRIES, 16 * n_rows, 0 if order == kernels.CANONICAL else entries[-1] // 16)
     return replace(markers, slabs=markers.cut(size))
+
+
+def _from_stored_rows(
+    shape: tuple[int, int], data: Any, indices: Any, pointers: Array, name: str
+) -> Markers:
+    bands = Bands(shape[1], data, indices, pointers, _corrupt(name))
+
+    def load(start: int, stop: int) -> Markers:
+        return from_compressed("csc", (shape[0], stop - start), *bands.columns(start, stop), name)
+
+    markers = Markers.in_slabs(*shape, load, entries=bands.entries)
+    return replace(markers, slabs=markers.cut(_SLAB_ENTRIES))
 
 
 def _block(columns: SparseColumns, n_rows: int, name: str) -> Block:

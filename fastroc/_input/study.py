@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from fastroc._kernels.jit import Array
 
 from .cohort import Cohort
 from .options import plain
-from .scores import Markers
+from .scores import Block, Markers
 
 
 class MissingValues(InputError):
@@ -38,6 +39,21 @@ class Study:
     workers: int | None
     progress: bool | None
     whole: "Study | None" = None
+    total_counts: Array | None = None
+
+    def read(self, start: int, stop: int) -> Block:
+        """Some markers' scores, as they are analysed."""
+        block = self.markers.read(start, stop)
+        return (
+            block
+            if self.total_counts is None
+            else block.normalised(self.total_counts, self._depth, self.name)
+        )
+
+    @cached_property
+    def _depth(self) -> float:
+        assert self.total_counts is not None
+        return float(np.median(self.total_counts[self.total_counts > 0]))
 
     def with_cohort(self, cohort: Cohort) -> "Study":
         """Part of the study. Its missing scores are still counted in the `whole`."""

@@ -5,6 +5,7 @@ the cases and controls counted so far, and the group's `key`.
 """
 
 from .arrays import count_ahead
+from .curves import area_under
 from .jit import Array, jit, jit_inline, unsigned
 
 # From this size on, a tie group is quicker to skip than to merge key by key.
@@ -18,6 +19,13 @@ def count_present(keys: Array) -> int:
     while count and keys[count - 1] != keys[count - 1]:
         count -= 1
     return count
+
+
+@jit_inline
+def present_classes(row: Array, edges: Array, stratum: int) -> tuple[Array, Array]:
+    cases = row[edges[0, stratum] : edges[0, stratum + 1]]
+    controls = row[edges[1, stratum] : edges[1, stratum + 1]]
+    return cases[: count_present(cases)], controls[: count_present(controls)]
 
 
 @jit
@@ -150,9 +158,7 @@ def merge_rows(keys: Array, edges: Array, tp: Array, fp: Array, key: Array, span
     start = curve = 0
     for row in keys:
         for stratum in range(edges.shape[1] - 1):
-            cases = row[edges[0, stratum] : edges[0, stratum + 1]]
-            controls = row[edges[1, stratum] : edges[1, stratum + 1]]
-            cases, controls = cases[: count_present(cases)], controls[: count_present(controls)]
+            cases, controls = present_classes(row, edges, stratum)
             tp[start] = fp[start] = 0.0
             after = start + 1
             stop = after + merge(cases, controls, 0.0, 0.0, tp[after:], fp[after:], key[after:])
@@ -167,3 +173,24 @@ def key_at(cases: Array, controls: Array, positions: Array, out: Array) -> None:
         taken = cases_among_first(cases, controls, position + 1)
         is_case = taken > cases_among_first(cases, controls, position)
         out[index] = cases[taken - 1] if is_case else controls[position - taken]
+
+
+@jit
+def count_wins(
+    keys: Array, edges: Array, shifts: Array, work: Array, key: Array, out: Array
+) -> None:
+    """For each row and stratum of sorted `keys`: its cases, controls, and pairs that cases win.
+
+    Each row's shift is added to its cases. The two rows of `work` and of `key` outnumber a row.
+    """
+    tp, fp = work[0], work[1]
+    tp[0] = fp[0] = 0.0
+    for marker in range(len(keys)):
+        for stratum in range(edges.shape[1] - 1):
+            cases, controls = present_classes(keys[marker], edges, stratum)
+            shifted = key[1, : len(cases)]
+            for index in range(len(cases)):
+                shifted[unsigned(index)] = cases[unsigned(index)] + shifts[marker]
+            stop = 1 + merge(shifted, controls, 0.0, 0.0, tp[1:], fp[1:], key[0])
+            out[0, marker, stratum], out[1, marker, stratum] = len(cases), len(controls)
+            out[2, marker, stratum] = area_under(fp[:stop], tp[:stop])

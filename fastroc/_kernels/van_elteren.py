@@ -121,4 +121,5 @@ def log_pvalues(
     `work` is strata × `COLUMNS`.
     """
     for curve in range(len(out)):
-        out[curve] = _log_pvalue(summaries[curve], weights[curve], spreads[curve], side, tail, work)
+        own = weights[curve % len(weights)]
+        out[curve] = _log_pvalue(summaries[curve], own, spreads[curve], side, tail, work)

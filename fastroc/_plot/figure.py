@@ -11,6 +11,7 @@ from fastroc._input.statistic import Range, read_area
 from fastroc._stats.result import Record
 
 from .curves import draw_precision_recall, draw_roc
+from .dots import draw_dots
 from .forest import draw_forest
 from .layers import Layers, read_layers
 from .power import draw_power
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Kind: TypeAlias = Literal[
-    "roc", "distributions", "thresholds", "precision-recall", "forest", "volcano", "power"
+    "roc", "distributions", "thresholds", "precision-recall", "forest", "volcano", "dots", "power"
 ]
 Layered: TypeAlias = Record | Sequence[Record]
 
@@ -33,6 +34,7 @@ _KINDS: dict[str, tuple[Callable[..., None], tuple[str, ...]]] = {
     "precision-recall": (draw_precision_recall, ("threshold",)),
     "forest": (draw_forest, ("top",)),
     "volcano": (draw_volcano, ("top",)),
+    "dots": (draw_dots, ("top",)),
     "power": (draw_power, ()),
 }
 
@@ -58,7 +60,8 @@ def plot(
         from names to either.
     kind : str, optional
         By default "roc" for curves and cut-offs, "power" for study plans, and otherwise "forest".
-        "distributions", "thresholds" and "precision-recall" need a `Roc`, and "volcano" a screen.
+        "distributions", "thresholds" and "precision-recall" need a `Roc`, "volcano" a screen, and
+        "dots" a group screen with effects.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, on a new pyplot figure.
     fpr_range, tpr_range : (float, float), optional

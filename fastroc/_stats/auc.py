@@ -42,9 +42,11 @@ def auc(
     frequency: Data = None,
     sample_weight: Data = None,
     cluster: Data = None,
+    donor: Data = None,
     strata: Data = None,
     strata_weights: StrataWeights = None,
     covariates: Data = None,
+    total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,
@@ -73,7 +75,7 @@ def auc(
     """
     area = read_area(fpr_range, tpr_range, scale)
     plain = neg_label is layer is frequency is progress is cluster is None
-    plain = plain and strata is strata_weights is covariates is None
+    plain = plain and strata is strata_weights is covariates is donor is total_counts is None
     curve = plain and small_curve(y, x, sample_weight, pos_label, direction, nan_policy, workers)
     if not curve:
         options = shared_options(locals())

@@ -94,7 +94,10 @@ class Inference:
         side = f" ({self.confidence.alternative})" if self.confidence.side else ""
         return f"AUC with {self.confidence} ({interval}); {test}{side}"
 
-    def measure(self, block: CurveBlock, estimates: Estimates, cohort: Cohort) -> dict[str, Array]:
+    def measure(
+        self, block: CurveBlock | None, estimates: Estimates, cohort: Cohort
+    ) -> dict[str, Array]:
+        """Only rank tests need the block."""
         se, (low, high) = auc_limits(estimates, self.ci_method, self.confidence)
         log_p = log_pvalues(block, estimates, cohort, self.pvalue_method, self.confidence.side)
         reasons = np.isnan(estimates.value), np.isnan(se), estimates.is_constant, np.isnan(log_p)
@@ -126,9 +129,11 @@ def auc_ci(
     frequency: Data = None,
     sample_weight: Data = None,
     cluster: Data = None,
+    donor: Data = None,
     strata: Data = None,
     strata_weights: StrataWeights = None,
     covariates: Data = None,
+    total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,

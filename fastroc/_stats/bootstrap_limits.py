@@ -178,5 +178,5 @@ def _guarded(
         return limits
     pulls = unseen_pulls(curves, auc.sizes, statistic, values, confidence)
     margins = np.sqrt((limits - values) ** 2 + (pulls**2).sum(axis=1))
-    margins += coarse_bias(curves, auc, statistic, values)
+    margins = np.maximum(margins + coarse_bias(curves, auc, statistic, values), 0)
     return np.asarray(values + margins * [[-1], [1]])

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastroc._docs import documented
 from fastroc._engine.blocks import each_block, start_threads
-from fastroc._engine.group_block import pair_areas
+from fastroc._engine.group_pairs import GroupPairs
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._errors import InputError
 from fastroc._input.class_order import place_classes, two_orders
@@ -38,6 +38,7 @@ def multiclass_auc(
     frequency: Data = None,
     sample_weight: Data = None,
     cluster: Data = None,
+    total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,
@@ -89,16 +90,20 @@ def multiclass_auc(
     codes, n_columns = groups.codes, len(study.markers)
     orders = [places] if rival is None else [places, rival]
 
+    def areas_of(block: SortedBlock, marker: int, tested: list[int]) -> Array:
+        pairs = GroupPairs(block.cohort, codes, tested)
+        return np.asarray(pairs.areas(block, slice(marker, marker + 1))[0])
+
     def measure(block: SortedBlock) -> list[Array]:
         """For each order, the AUCs of the pairs of classes that this block's columns judge."""
         areas: list[list[Array]] = [[] for _ in orders]
         for index, column in enumerate(range(block.markers.start, block.markers.stop)):
             for order, own in zip(orders, areas, strict=True):
                 if n_columns == 1:
-                    table = pair_areas(block, index, codes, totals, list(range(len(totals))))
+                    table = areas_of(block, index, list(range(len(totals))))
                     own.append(table[np.less.outer(order, order)])
                 elif column in order:
-                    table = pair_areas(block, index, codes, totals, [order.index(column)])
+                    table = areas_of(block, index, [order.index(column)])
                     own.append(np.delete(table, order.index(column)))
         return [np.concatenate([[], *own]) for own in areas]
 

@@ -46,16 +46,16 @@ def rank_test_for(method: str, side: int, cohort: Cohort) -> RankTest:
 
 
 def log_pvalues(
-    block: CurveBlock, estimates: Estimates, cohort: Cohort, method: str, side: int
+    block: CurveBlock | None, estimates: Estimates, cohort: Cohort, method: str, side: int
 ) -> Array:
     test = rank_test_for(method, side, cohort)
-    if test[1] != rank_test.NO_TEST:
+    if block is not None and test[1] != rank_test.NO_TEST:
         return (
             block.log_pvalues(test)
             if cohort.stratum is None
             else _stratified(block, estimates, test)
         )
-    if method == "exact":
+    if block is not None and method == "exact":
         return np.array(
             [_exact(*block.curves[at], block.summaries[at], side) for at in range(len(block))]
         )
@@ -73,7 +73,7 @@ def _stratified(block: CurveBlock, estimates: Estimates, test: RankTest) -> Arra
     # Where one score holds half of the subjects, a shift alone makes their spreads unequal.
     spreads = np.where((estimates.tied < 0.5) & (estimates.variance > 0), estimates.variance, 0)
     work = block.threads.buffer("stratified tail", (weights.shape[1], van_elteren.COLUMNS))
-    summaries = block.summaries.reshape(weights.shape)
+    summaries = block.summaries.reshape(len(block), -1)
     van_elteren.log_pvalues(summaries, weights, spreads, *test, work, out)
     return np.where(np.isnan(estimates.value), np.nan, out)
 

@@ -40,7 +40,7 @@ class Record:
 
     def _items(self) -> Iterator[tuple[str, Any]]:
         values = ((field.name, getattr(self, field.name)) for field in fields(self))
-        return ((name, value) for name, value in values if value is not None)
+        return ((name, value) for name, value in values if value is not None and name[0] != "_")
 
     def __eq__(self, other: object) -> bool:
         # Comparing text lets NaN equal NaN.
@@ -194,8 +194,9 @@ def describe(study: Study, method: str) -> dict[str, Any]:
         name
         for name, values in (
             ("frequencies", cohort.frequency),
-            ("sampling weights", cohort.sample_weight),
-            ("clusters", cohort.cluster),
+            ("sampling weights", (cohort.source or cohort).sample_weight),
+            ("donors weighted equally" if cohort.has_donors else "clusters", cohort.cluster),
+            ("counts normalised by their totals and logged", study.total_counts),
         )
         if values is not None
     ]

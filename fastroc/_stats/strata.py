@@ -40,7 +40,7 @@ class Strata(Table):
     --------
     {study}
     >>> fastroc.auc_ci(y, X[:, 0], strata=np.arange(200) % 2).strata.auc.round(2)
-    array([0.83, 0.86])
+    array([0.82, 0.85])
     """
 
     stratum: Array
@@ -105,7 +105,7 @@ def _estimate_each(block: SortedBlock) -> Estimates:
         return each
     variance, se, extra_df = np.full((3, cohort.n_strata), np.nan)
     sizes, ends = np.ones((2, cohort.n_strata)), np.cumsum(cohort.stratum_sizes)
-    bare = replace(cohort.plain(), n_rows=len(cohort), rows=None)
+    bare = replace(cohort.plain(), n_rows=len(cohort), rows=None, has_donors=False)
     for stratum in np.flatnonzero(~Layout(cohort).is_lone):
         own = bare.subset(np.arange(ends[stratum] - cohort.stratum_sizes[stratum], ends[stratum]))
         with block.threads.apart():

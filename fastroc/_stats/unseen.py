@@ -38,15 +38,17 @@ def unseen_pulls(
 
 
 def coarse_bias(curves: Curves, auc: Estimates, statistic: Statistic, values: Array) -> Any:
-    """(Down, up) × rows: how far small strata's few controls may bias their mean curve."""
+    """How far each limit moves out for the bias that small strata's few controls give a curve."""
     if auc.coarseness is None or not auc.coarseness.any():
         return 0.0
     shares, blur = values / statistic.most, auc.coarseness
     if statistic.by_cases:
         return statistic.most * blur * np.array([1 - shares, shares])
-    # An area's steps err in both directions, and so half as far.
-    blur = blur / 2 if statistic.is_area else blur
-    return statistic.most * moved_along(curves, statistic, shares, 0.5 / auc.sizes[1], blur)
+    if not statistic.is_area:
+        return moved_along(curves, statistic, shares, 0.5 / auc.sizes[1], blur)
+    # Over a range the steps' errors average out to a known one, so both limits move with it.
+    down, up = moved_along(curves, statistic, shares, blur, blur / 2)
+    return statistic.most * np.array([down - up, up - down])
 
 
 def moved_along(

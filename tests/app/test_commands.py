@@ -8,14 +8,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+import anndata
 import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from scipy import sparse
 from typer.testing import CliRunner
 
 import fastroc
 from fastroc._app.cli.commands import app
+from fastroc._app.files import h5ad
+from fastroc._input import stored_rows
 
 ROOT = Path(fastroc.__file__).parent.parent
 WDBC = pl.read_csv(ROOT / "examples/wdbc.csv")
@@ -289,3 +293,31 @@ def test_fixed_thresholds():
     named = as_json(f"{line} --threshold mean_texture=20 --threshold mean_area=700.5")
     assert named == as_json(f"{line} --threshold 700.5 --threshold 20")
     assert named["estimate"][0] == pytest.approx(expected.ppv.estimate)
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "dense"])
+@pytest.mark.parametrize("is_backed", [False, True])
+def test_single_cells(layout, is_backed, monkeypatch):
+    monkeypatch.setattr(h5ad, "_MOST_LOADED", 0 if is_backed else 2**28)
+    monkeypatch.setattr(h5ad, "_PIECE", 20_000)
+    monkeypatch.setattr(stored_rows, "_BAND_ENTRIES", 20_000)
+    rng = np.random.default_rng(0)
+    obs = {"type": np.array(list("abc"))[np.arange(120) % 3], "donor": np.arange(120) // 20}
+    counts = rng.poisson(np.outer(rng.uniform(0.2, 1, 120), np.ones(1000)))
+    data = anndata.AnnData(np.zeros((120, 1)), obs=obs)
+    data.raw = anndata.AnnData(
+        counts if layout == "dense" else sparse.csr_matrix(counts).asformat(layout)
+    )
+    data.write_h5ad("cells.h5ad")
+    source = "cells.h5ad --layer raw --outcome type --groups --donor donor"
+    assert "--normalize to total" in run(f"screen {source}", status=1).stderr
+    line = f"screen {source} --normalize total --effects --pairwise --reference b --reference c"
+    options = {"donor": obs["donor"], "total_counts": counts.sum(axis=1), "reference": ["b", "c"]}
+    expected = fastroc.screen_groups(obs["type"], counts, effects=True, pairwise=True, **options)
+    found = as_json(line)
+    for name in "pvalue", "log2_fold_change", "min_auc":
+        assert found[name] == pytest.approx(getattr(expected, name))
+    assert as_json(f"{line} --marker 7 --marker 3")["auc"] == pytest.approx(expected.auc[:, [7, 3]])
+    if layout == "csr":
+        run(f"report {source} --normalize none")
+        assert "Least AUC" in Path("report.html").read_text("utf-8")

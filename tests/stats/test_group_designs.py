@@ -59,6 +59,6 @@ def test_groups_in_several_passes(monkeypatch):
     for reference in None, 2:
         whole = fastroc.screen_groups(labels, X, reference=reference, cluster=cluster)
         with monkeypatch.context() as patch:
-            patch.setattr("fastroc._stats.screening.screen_groups._CELLS_PER_PASS", 40)
+            patch.setattr("fastroc._stats.screening.screen_groups.CELLS_PER_PASS", 40)
             parts = fastroc.screen_groups(labels, X, reference=reference, cluster=cluster)
         assert parts.to_dict() == close(whole.to_dict(), 1e-10)

@@ -119,6 +119,17 @@ def test_the_curve_is_the_mean_of_the_strata(kind, is_weighted):
     assert curve.strata.threshold[first][1:] == close(np.unique(x[rows[0]])[::-1])
 
 
+@each_kind
+def test_matched_sets(kind):
+    rng = np.random.default_rng(0)
+    strata = np.arange(40).repeat(rng.integers(2, 7, 40))
+    y = np.diff(strata, prepend=-1) > 0
+    X = np.column_stack([scores(rng, y, kind) for _ in range(3)])
+    table, (mean, expected) = fastroc.screen(y, X, strata=strata), covariance(y, X, strata)
+    assert [table.auc, table.se**2] == close([mean, np.diag(expected)])
+    assert table.to_dict() == close(fastroc.screen(y, sparse.csc_array(X), strata=strata).to_dict())
+
+
 def test_frequencies_are_repeated_rows():
     y, X, strata = study()
     copies = keywords("frequency", len(y))["frequency"]

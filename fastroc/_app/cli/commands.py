@@ -80,8 +80,16 @@ def screen(
         typer.Option(min=0, help="Rank and keep this many markers; 0 for all. Prints 30."),
     ] = None,
     direction: flags.Directions = "higher",
-    groups: Annotated[bool, flag("Take each outcome in turn as the cases.", "--groups")] = False,
-    reference: Annotated[str | None, flag("With --groups, the controls' group.")] = None,
+    groups: flags.Groups = False,
+    group: Annotated[
+        list[str] | None, flag("With --groups, test only these.", metavar="LABEL")
+    ] = None,
+    reference: Annotated[
+        list[str] | None, flag("With --groups, the controls' groups.", metavar="LABEL")
+    ] = None,
+    pairwise: Annotated[bool, flag("With --groups, also each against each.", "--pairwise")] = False,
+    effects: Annotated[bool, flag("Add means and fold changes.", "--effects")] = False,
+    score_scale: Annotated[str, flag("For --effects: log1p, linear or log2.")] = "log1p",
     area: Area,
     average_precision: Annotated[bool, flag("Add that measure.", "--average-precision")] = False,
     cutoff: Annotated[str | None, flag("Add cut-offs by a criterion, such as youden.")] = None,
@@ -100,21 +108,22 @@ def screen(
 
     from .terminal import screen_text
 
-    if groups and (source.positive or source.negative):
-        raise ValueError("--positive and --negative do not apply to --groups; use --reference")
     if groups and by:
         raise ValueError(
             "--by does not apply to --groups; --strata compares groups within a column"
         )
-    if reference is not None and not groups:
-        raise ValueError("--reference applies only with --groups")
+    if (reference or group or pairwise) and not groups:
+        raise ValueError("--reference, --group and --pairwise apply only with --groups")
     if top is not None and to.chosen_format() == "json":
         raise ValueError("--top does not apply to JSON, which holds the whole result")
     to.check(source.paths)
     data, _ = source.read(groups=groups, by=by, **within.keywords())
     against = data.adjustment | ({} if by is None else {"by": data.by})
-    if reference is not None:
-        against["reference"] = labels.find_label(reference, labels.names(data.y), "reference")
+    if groups:
+        against["pairwise"], known = pairwise, labels.names(data.y)
+        for name, given in ("reference", reference), ("groups", group):
+            found = [labels.find_label(label, known, name) for label in given or ()]
+            against[name] = found[0] if len(found) == 1 else found or None
     result = _analyse(
         "screen_groups" if groups else "screen",
         data.y,
@@ -122,6 +131,7 @@ def screen(
         data.options | against | vars(area) | rule.keywords() | run.keywords(),
         direction=direction,
         average_precision=average_precision,
+        effects=effects and score_scale,
         cutoff=cutoff,
         n_resamples=resamples,
         n_permutations=permutations,
@@ -343,6 +353,7 @@ def report(
     source: Source,
     within: Adjustment,
     by: Annotated[str | None, flag("Also compare its subgroups.", metavar="COLUMN")] = None,
+    groups: flags.Groups = False,
     output: Annotated[Path, flag("The HTML file to write.", "--output", "-o")] = Path(
         "report.html"
     ),
@@ -361,7 +372,7 @@ def report(
     from fastroc._app.report.study import Study
 
     check_output(output, source.paths)
-    data, notes = source.read(by=by, **within.keywords())
+    data, notes = source.read(groups=groups, by=by, **within.keywords())
     study = Study(
         selection=data,
         direction=_directions(data.markers, direction, lower),

@@ -32,6 +32,7 @@ Adjust = Annotated[str, flag("Adjustment of p-values: bh, by, holm, bonferroni o
 Resamples = Annotated[int, flag("Number of bootstrap resamples.")]
 Prevalence = Annotated[float | None, flag("The population's share of cases.")]
 Criterion = Annotated[str, flag("youden, closest, cost, sensitivity, specificity and more.")]
+Groups = Annotated[bool, flag("Take each outcome in turn as the cases.", "--groups")]
 ProportionMethod = Annotated[str, flag("auto, wilson or clopper-pearson.")]
 PvalueMethod = Annotated[str, flag("auto, asymptotic, exact or brunner-munzel.")]
 
@@ -68,7 +69,10 @@ class Source:
         flag("The columns of a table with a row for each value.", metavar="SAMPLE MARKER VALUE"),
     ] = None
     sheet: Annotated[str | None, flag("The Excel sheet, if several have the outcome.")] = None
-    layer: Annotated[str | None, flag("The .h5ad layer. By default, X.")] = None
+    layer: Annotated[str | None, flag("The .h5ad layer, or raw. By default, X.")] = None
+    normalize: Annotated[
+        str | None, flag("total divides counts by each sample's total, and none leaves them.")
+    ] = None
     decimal: Annotated[str | None, flag("The decimal mark, if the file leaves it unclear.")] = None
     separator: Annotated[str | None, flag("comma, semicolon or tab, likewise.")] = None
     encoding: Annotated[str | None, flag("The text's encoding, such as shift_jis.")] = None
@@ -81,6 +85,8 @@ class Source:
         """The data to analyse, and notes on how the file was read. `design` is for `select`."""
         from fastroc._app.files.opening import Reading, open_dataset
 
+        if design.get("groups") and (self.positive or self.negative):
+            raise ValueError("--positive and --negative do not apply to --groups; use --reference")
         reading = vars(self).keys() & vars(Reading()).keys()
         dataset = open_dataset(self.file, **{name: getattr(self, name) for name in reading})
         data = dataset.select(
@@ -93,6 +99,7 @@ class Source:
             frequency=self.frequency,
             sample_weight=self.sample_weight,
             omit_missing=self.omit_missing,
+            normalize=self.normalize,
             **design,
         )
         say(f"Read {dataset.n_rows:,} samples ({', '.join(dataset.notes)}).")
@@ -116,6 +123,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Adjustment:
+    donor: Annotated[str | None, flag("Whose cell each row is.", metavar="COLUMN")] = None
     strata: Annotated[
         str | None, flag("Compare within these batches, sites or matched sets.", metavar="COLUMN")
     ] = None

@@ -12,6 +12,7 @@ from fastroc._errors import InputError
 
 from . import labels
 from .classes import CODES, Classes, choose_classes
+from .depth import total_counts
 from .long import refuse_long
 from .roles import is_bookkeeping
 from .scores import Scores, in_columns, missing_values
@@ -26,7 +27,7 @@ class Selection:
     """The arguments of an analysis: `fastroc.screen(y, X, **options)`, say.
 
     `roles` names the column behind each keyword, and `notes` tell how labels were read.
-    `adjustment` holds the keywords for strata and covariates, which not every analysis takes.
+    `adjustment` holds the keywords for donors, strata and covariates, which only some take.
     """
 
     y: pl.Series
@@ -77,6 +78,10 @@ class Dataset:
     def annotation_names(self) -> list[str]:
         return self.table.frame.columns
 
+    @cached_property
+    def _known(self) -> dict[str, None]:
+        return dict.fromkeys([*self.annotation_names, *self.scores.names, *self.spare])
+
     def outcomes(self) -> dict[str, list[str]]:
         """The columns that could be outcomes, with their classes. Those with two come first."""
         found = {}
@@ -99,9 +104,10 @@ class Dataset:
         groups: bool = False,
         covariates: Sequence[str] = (),
         strata_weights: str | None = None,
+        normalize: str | None = None,
         **columns: str | None,
     ) -> Selection:
-        """`columns` are named for cluster, frequency, sample_weight, strata and by.
+        """`columns` are named for cluster, frequency, sample_weight, donor, strata and by.
 
         With `groups`, the outcome may have any number of values, and none is positive.
         """
@@ -133,7 +139,7 @@ class Dataset:
         options |= {
             k: self._weights(roles[k]) for k in ("frequency", "sample_weight") if k in roles
         }
-        adjustment: dict[str, Any] = {"strata": read("strata", needed)} if "strata" in roles else {}
+        adjustment: dict[str, Any] = {k: read(k, needed) for k in ("donor", "strata") if k in roles}
         if strata_weights is not None:
             adjustment["strata_weights"] = strata_weights
         if covariates := find_all(covariates, self.annotation_names, "covariates"):
@@ -148,9 +154,14 @@ class Dataset:
         if self.table_has_markers:
             self._refuse_long(y, roles, chosen, [*exclude, *covariates])
         self.scores.check(chosen, needed)
+        others = (
+            {*taken, *find_all(exclude, self._known, "exclude")} if self.table_has_markers else ()
+        )
+        counted = [name for name in self.marker_names if name not in others]
+        if (totals := total_counts(self.scores, counted, normalize)) is not None:
+            options["total_counts"] = totals
         used = {*chosen, *taken}
-        everything = dict.fromkeys([*self.annotation_names, *self.scores.names, *self.spare])
-        unused = [name for name in everything if name not in used]
+        unused = [name for name in self._known if name not in used]
         X = self.scores.subset(chosen)
         return Selection(
             y,
@@ -239,7 +250,7 @@ class Dataset:
     def _markers(
         self, markers: Sequence[str] | None, exclude: Sequence[str], roles: list[str]
     ) -> list[str]:
-        known = dict.fromkeys([*self.scores.names, *self.annotation_names, *self.spare])
+        known = self._known
         left_out = {*find_all(exclude, known, "exclude"), *roles}
         names = self.marker_names
         if markers is not None:

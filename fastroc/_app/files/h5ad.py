@@ -2,13 +2,16 @@
 
 import io
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import anndata
 import h5py
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from fastroc._app.names import find, refuse_duplicates, tidy
 from fastroc._errors import InputError
@@ -16,9 +19,15 @@ from fastroc._errors import InputError
 from .source import check_size
 from .table import Table
 
+# A larger matrix is left in its file.
+_MOST_LOADED = 2**28
+_PIECE = 2**23
+
 
 @dataclass(frozen=True)
 class MatrixScores:
+    """`data` is an AnnData object, whose matrix may be in memory or in an open file."""
+
     data: Any
     names: list[str]
 
@@ -26,38 +35,87 @@ class MatrixScores:
         """The matrix holds only numbers, and the analyses name any that are missing."""
 
     def subset(self, names: list[str]) -> Any:
-        return self.data if names == self.names else self.data[:, names].copy()
+        if names == self.names:
+            return self.data
+        matrix, wanted = self.data.X, self.data.var_names.get_indexer(names)
+        if self._is_by_columns:
+            chosen = matrix[:, wanted]
+        else:
+            parts = [matrix[rows][:, wanted] for rows in self._runs()]
+            chosen = np.vstack(parts) if isinstance(parts[0], np.ndarray) else sparse.vstack(parts)
+        return anndata.AnnData(chosen, self.data.obs, self.data.var.iloc[wanted], self.data.uns)
 
     def column(self, name: str) -> Any:
-        values = self.data[:, name].X
+        values = self.subset([name]).X[:]
         return np.asarray(values.toarray() if hasattr(values, "toarray") else values).ravel()
+
+    def pieces(self, names: list[str]) -> Iterator[tuple[Any, Any]]:
+        for run in self._runs():
+            rows = slice(None) if self._is_by_columns else run
+            part, sums = (
+                self.data.X[:, run] if self._is_by_columns else self.data.X[run],
+                np.zeros(self.data.n_obs),
+            )
+            part = part.astype(np.float64)
+            values = np.nan_to_num(part if isinstance(part, np.ndarray) else part.data, copy=False)
+            sums[rows] = np.ravel(part.sum(axis=1))
+            yield values, sums
+
+    @property
+    def _is_by_columns(self) -> bool:
+        return getattr(self.data.X, "format", None) == "csc"
+
+    def _runs(self) -> Iterator[slice]:
+        """Rows, or else columns, that hold about as many values as can be taken at once."""
+        matrix, size = self.data.X, self.data.shape[self._is_by_columns]
+        stored = matrix.group["data"].size if hasattr(matrix, "group") else matrix.size
+        step = max(1, _PIECE * size // max(stored, 1))
+        return (slice(first, min(first + step, size)) for first in range(0, size, step))
 
 
 def read_h5ad(
-    content: bytes, layer: str | None, max_bytes: int | None
+    source: bytes | Path, layer: str | None, max_bytes: int | None
 ) -> tuple[Table, MatrixScores]:
     try:
-        with h5py.File(io.BytesIO(content)) as file, warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"):
+            # The file closes once nothing refers to its matrix.
+            file = h5py.File(io.BytesIO(source) if isinstance(source, bytes) else source)
             _check_contents(file, max_bytes)
-            if layer is not None:
-                layer = "layers/" + find(layer, list(file.get("layers", ())), "layer")
-            elif "X" not in file:
-                raise InputError(None, "the file has no matrix X", "name a layer with {layer}")
-            obs, var, matrix = (
-                anndata.io.read_elem(file[key]) for key in ("obs", "var", layer or "X")
+            key = _matrix_key(file, layer)
+            obs, var = (
+                anndata.io.read_elem(file[each])
+                for each in ("obs", "raw/var" if key == "raw/X" else "var")
             )
             names = [tidy(str(name)) for name in var.index]
             refuse_duplicates(names, "marker names")
-            if hasattr(matrix, "check_format"):
-                matrix.check_format()
-            data = anndata.AnnData(matrix, obs[[]], var[[]].set_axis(names))
+            uns = {"log1p": anndata.io.read_elem(file["uns/log1p"])} if "uns/log1p" in file else {}
+            data = anndata.AnnData(_read_matrix(file[key]), obs[[]], var[[]].set_axis(names), uns)
     except ValueError:
         raise
     except Exception as error:  # h5py and anndata share no narrower class.
         raise ValueError(f"the file is not a readable .h5ad: {error}") from None
     frame = pl.DataFrame({tidy(name): _series(column) for name, column in obs.items()})
-    notes = [f"AnnData, matrix {layer or 'X'}"]
-    return Table(frame, range(1, len(obs) + 1), notes), MatrixScores(data, names)
+    return Table(frame, range(1, len(obs) + 1), [f"AnnData, matrix {key}"]), MatrixScores(
+        data, names
+    )
+
+
+def _matrix_key(file: Any, layer: str | None) -> str:
+    keys = {"raw": "raw/X"} if "raw/X" in file else {}
+    keys |= {name: f"layers/{name}" for name in file.get("layers", ())}
+    if layer is None and "X" not in file:
+        raise InputError(None, "the file has no matrix X", "name a layer with {layer}")
+    return "X" if layer is None else keys[find(layer, keys, "layer")]
+
+
+def _read_matrix(stored: Any) -> Any:
+    is_dense = isinstance(stored, h5py.Dataset)
+    if (stored.nbytes if is_dense else 2 * stored["data"].nbytes) > _MOST_LOADED:
+        return stored if is_dense else anndata.io.sparse_dataset(stored)
+    matrix = anndata.io.read_elem(stored)
+    if hasattr(matrix, "check_format"):
+        matrix.check_format()
+    return matrix
 
 
 def _series(column: Any) -> pl.Series:

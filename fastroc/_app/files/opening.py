@@ -15,7 +15,7 @@ from .long import widen
 from .parquet import read_parquet
 from .samples import match_samples
 from .scores import in_columns, in_rows
-from .source import read_bytes
+from .source import read_bytes, starts_with
 from .table import Table
 
 _HDF5, _PARQUET, _WORKBOOKS = b"\x89HDF", b"PAR1\x15", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -58,12 +58,14 @@ class Reading:
 def open_dataset(path: Path, **options: Any) -> Dataset:
     """Read a file by its content, whatever its name. The options are those of `Reading`."""
     reading = Reading(**options)
-    content, decimal = read_bytes(path, reading.max_bytes), reading.decimal
+    # An .h5ad file may be far larger than memory.
+    stays = reading.max_bytes is None and starts_with(path, _HDF5)
+    content, decimal = _HDF5 if stays else read_bytes(path, reading.max_bytes), reading.decimal
     if content.startswith(_HDF5):
         reading.refuse("an .h5ad file", "samples", "sheet", "long")
         with needs_extra("app", "Reading .h5ad"):
             from .h5ad import read_h5ad
-        table, matrix = read_h5ad(content, reading.layer, reading.max_bytes)
+        table, matrix = read_h5ad(path if stays else content, reading.layer, reading.max_bytes)
         return Dataset(table, matrix, table.notes)
     reading.refuse("a file that is no .h5ad", "layer")
     spare: list[str] = []

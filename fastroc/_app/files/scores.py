@@ -1,7 +1,7 @@
 """The markers of a table, in its columns or in its rows."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -26,6 +26,9 @@ class Scores(Protocol):
     def subset(self, names: list[str]) -> Any: ...
 
     def column(self, name: str) -> Any: ...
+
+    def pieces(self, names: list[str]) -> Iterator[tuple[Any, Any]]:
+        """Some of the stored values at a time, with what they add to each sample's total."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,12 @@ class FrameScores:
     def subset(self, names: list[str]) -> pl.DataFrame:
         frame = self.numbers.frame
         return frame if names == frame.columns else frame[names]
+
+    def pieces(self, names: list[str]) -> Iterator[tuple[Any, Any]]:
+        # A first few often show that the scores are no counts.
+        for some in names[:8], names[8:]:
+            for values in as_arrays(self.subset(some)) if some else ():
+                yield values, np.nansum(values, axis=1)
 
     def column(self, name: str) -> pl.Series:
         return self.numbers.frame[name]

@@ -1,5 +1,6 @@
 """Get the bytes of a file or of standard input, within a size limit."""
 
+import contextlib
 import gzip
 import io
 import sys
@@ -33,3 +34,12 @@ def check_size(size: int, max_bytes: int | None) -> None:
         raise ValueError(
             f"the data take over {max_bytes / 2**20:.4g} MB once unpacked, which is the limit"
         )
+
+
+def starts_with(path: Path, signature: bytes) -> bool:
+    """Of a regular file, which can be read again."""
+    with contextlib.suppress(OSError):
+        if path != STANDARD_INPUT and path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(signature)) == signature
+    return False

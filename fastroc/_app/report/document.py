@@ -8,7 +8,7 @@ from typing import Any
 
 import fastroc
 
-from . import comparisons, markers, overview
+from . import comparisons, groups, markers, overview
 from .parts import Section, attempt, render
 from .study import Study
 
@@ -17,6 +17,21 @@ _LIBRARIES = "NumPy", "SciPy", "Numba", "Matplotlib"
 
 def render_report(study: Study, title: str, notes: list[str], credit: str = "") -> str:
     """Screen every selected marker, and detail the study's `top` ones by AUC."""
+    if study.selection.classes is None:
+        sections, caveat = [groups.group_markers(study)], []
+    else:
+        sections, caveat = _two_classes(study), overview.leaders_caveat(study)
+    return render(
+        "report.html",
+        title=title,
+        notes=[*notes, *(note.removesuffix(".") for note in study.selection.notes)],
+        credit=credit,
+        sections=sections,
+        methods=" ".join([methods_paragraph(sections, study), *caveat]),
+    )
+
+
+def _two_classes(study: Study) -> list[Section]:
     _check_rule(**study.rule)
     sections = [overview.subjects(study), overview.screening(study)]
     if len(study.leaders) > 1:
@@ -27,18 +42,9 @@ def render_report(study: Study, title: str, notes: list[str], credit: str = "") 
             attempt(f"Cut-off for {name}", partial(markers.cut, study, name)),
         ]
         if study.selection.by is not None:
-            sections.append(
-                attempt(f"{name} by group", partial(comparisons.between_samples, study, name))
-            )
-    caveat = overview.leaders_caveat(study)
-    return render(
-        "report.html",
-        title=title,
-        notes=[*notes, *(note.removesuffix(".") for note in study.selection.notes)],
-        credit=credit,
-        sections=sections,
-        methods=" ".join([methods_paragraph(sections, study), *caveat]),
-    )
+            between = partial(comparisons.between_samples, study, name)
+            sections.append(attempt(f"{name} by group", between))
+    return sections
 
 
 def methods_paragraph(sections: Iterable[Section], study: Study | None) -> str:

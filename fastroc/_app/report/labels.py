@@ -18,6 +18,7 @@ _LABELS = {
     "n_permutations": "Permutations",
     "n_resamples": "Resamples",
     "negative": "Class that is a control",
+    "normalize": "Normalise counts",
     "null_auc": "Fixed AUC",
     "omit_missing": "Leave out missing values",
     "other_auc": "Its AUC",

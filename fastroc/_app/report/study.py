@@ -17,6 +17,7 @@ _DESIGN = {
     "cluster": "Rows that share a value of “{}” were treated as a cluster",
     "frequency": "Each row stood for the number of subjects in “{}”",
     "sample_weight": "Rows were weighted by the sampling weights in “{}”",
+    "donor": "Rows that share a value of “{}” were treated as one donor's cells",
     "strata": "Cases were compared only with controls that share their value of “{}”",
     "by": "The groups compared were those of “{}”",
 }
@@ -57,7 +58,9 @@ class Study:
         """For thresholds, which are scores as they were measured."""
         if not self.selection.adjustment:
             return self
-        bare = replace(self, selection=replace(self.selection, adjustment={}))
+        options, donor = self.selection.options, self.selection.adjustment.get("donor")
+        options = options if donor is None else options | {"cluster": donor}
+        bare = replace(self, selection=replace(self.selection, options=options, adjustment={}))
         vars(bare).update(screen=self.screen, directions=self.directions)
         return bare
 

@@ -122,7 +122,9 @@ def _read_selection(form: Form, dataset: Dataset, markers: list[str]) -> Selecti
         raise ValueError("choose at least one marker")
     omit = bool(form.text("omit_missing"))
     classes = form.text("positive"), form.text("negative") or None
-    return dataset.select(outcome, *classes, markers=markers, omit_missing=omit, **design)
+    return dataset.select(
+        outcome, *classes, markers=markers, omit_missing=omit, **design | form.texts("normalize")
+    )
 
 
 def _read_rule(form: Form) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from fastroc._input.cohort import Cohort
 
 from .adjusted import Adjusted
 from .clustered import Clustered
+from .donors import Donors
 from .independent import Design
 from .stratified import Stratified
 from .weighted import Weighted
@@ -17,5 +18,5 @@ def design_of(cohort: Cohort, contrast: Contrast | None = None) -> Design:
     if cohort.is_adjusted:
         return (Stratified if cohort.is_exchangeable else Adjusted)(cohort, contrast)
     if cohort.cluster is not None:
-        return Clustered(cohort, contrast)
+        return (Donors if cohort.has_donors else Clustered)(cohort, contrast)
     return (Design if cohort.sample_weight is None else Weighted)(cohort, contrast)

@@ -130,6 +130,7 @@ class Adjusted(Design):
         value = np.minimum(areas @ weights, 1)
         if self.fit_error is not None:
             self.fit_error.add(block, self.fit_error.slopes(block, FULL_AREA)[:, 0], out)
+            out[:, cohort.case_slots :] *= self.fit_error.inflation
         out *= layout.corrections
         if layout.is_lone.any():
             # Where a class has one unit, only other strata can tell how its own might vary.

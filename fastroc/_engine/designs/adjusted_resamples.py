@@ -67,7 +67,7 @@ class AdjustedResamples(Resamples):
         self, block: SortedBlock, statistic: Statistic, markers: Array, out_of_bag: bool = False
     ) -> Array:
         ranking, totals = block.segments, block.stratum_curves.totals.sum(axis=1)
-        shape = block.stratum_weights.shape
+        shape = len(block), block.cohort.n_strata
         with np.errstate(invalid="ignore", divide="ignore"):
             # A stratum counts as often as it was drawn.
             per_weight = (block.stratum_weights / totals.reshape(shape))[markers].T.copy()
@@ -119,7 +119,7 @@ class AdjustedResamples(Resamples):
     def _shifts(self, block: SortedBlock, fit_error: FitError) -> Array:
         """Markers × resamples shifts of the cases that a new fit would bring, to first order."""
         by_slot = np.zeros((len(block), self.sampler.n_slots))
-        fit_error.add(block, np.ones(len(block)), by_slot)
+        fit_error.add(block, np.full(len(block), fit_error.inflation**2), by_slot)
         by_unit = np.zeros((len(block), self.sampler.n_units))
         add_rows_by(self.sampler.unit_of_slot, by_slot, by_unit)  # type: ignore[arg-type]
         by_unit /= self._copies

@@ -18,16 +18,15 @@ class FitError:
 
     def __init__(self, cohort: Cohort, layout: Layout) -> None:
         fit, n_cases = cohort.regression, cohort.case_slots
-        self._cases, self._controls = n_cases, cohort.order[n_cases:]
+        self._cases, controls = n_cases, cohort.order[n_cases:]
         gap = np.where(np.arange(len(cohort)) < n_cases, 1, -1) * layout.shares
         # How far the cases fall for each unit of a control's residual.
-        self._levers = fit.projection[self._controls] @ (gap @ fit.centred[cohort.order])
-        self._shares = layout.shares[n_cases:]
-        self._copies = 1 if cohort.copies is None else cohort.copies[n_cases:]
-
-    def _residuals(self, block: SortedBlock) -> Array:
-        residuals = block.values[self._controls]
-        return np.asarray(np.nan_to_num(residuals) if block.study.omit_missing else residuals)
+        self._levers = fit.projection[controls] @ (gap @ fit.centred[cohort.order])
+        spare = cohort.counts[1] - fit.strata.max() - 1
+        # The fit draws the controls' residuals in, and most of all those with the longest levers.
+        self.inflation = spare / (spare - fit.centred.shape[1])
+        copies = 1 if cohort.copies is None else cohort.copies[n_cases:]
+        self._factors = layout.shares[n_cases:], self._levers**2 / copies
 
     def slopes(self, block: SortedBlock, statistic: Statistic) -> Array:
         """Markers × statistics changes for each unit by which all cases rise.
@@ -35,15 +34,12 @@ class FitError:
         The span is two standard errors of the shift itself. Where most scores tie, a wider one
         would miss how much a small error reorders them.
         """
-        squares = np.square(self._residuals(block))
-        spread, error = np.einsum(
-            "ki,ij->kj", np.array([self._shares, self._levers**2 / self._copies]), squares
-        )
+        squares = np.square(block.control_residuals)
+        spread, error = (np.einsum("ij,j->i", squares, each) for each in self._factors)
         step = np.minimum(_MOST_SHIFT * np.sqrt(spread), 2 * np.sqrt(error))
-        with block.threads.apart():
-            rise = block.shifted(step).read(statistic) - block.shifted(-step).read(statistic)
+        rise = block.rise(statistic, step)
         return np.asarray(rise / np.where(step > 0, 2 * step, np.inf)[:, None])
 
     def add(self, block: SortedBlock, slopes: Array, out: Array) -> None:
         """Add to markers × slots influences."""
-        out[:, self._cases :] -= (self._residuals(block) * slopes).T * self._levers
+        out[:, self._cases :] -= np.outer(slopes, self._levers) * block.control_residuals

@@ -4,39 +4,45 @@ import numpy as np
 
 from fastroc._engine.curve_block import CurveBlock
 from fastroc._engine.estimates import Estimates, satterthwaite
-from fastroc._engine.strata import coarseness, pooled_df, pooled_sizes, weighted_mean
+from fastroc._engine.strata import coarseness, pooled_df, pooled_sizes
+from fastroc._kernels.jit import Array
+from fastroc._kernels.strata import pool_summaries
 
 from .adjusted import Adjusted
-from .independent import describe
 
 
 class Stratified(Adjusted):
     """Each stratum's summary holds its variance, so no row's influence is needed."""
 
+    # What follows from the counts alone, where all markers have the same.
+    _shared: Array | None = None
+
     def estimate(self, block: CurveBlock) -> Estimates:
-        weights = block.stratum_weights
-        areas, tied, counts, spreads, untied = (
-            each.reshape(*each.shape[:-1], *weights.shape) for each in describe(block.summaries)
-        )
-        value = np.minimum(weighted_mean(weights, areas), 1)
-        is_lone = (np.minimum(*counts) == 1) & (weights > 0)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            parts = spreads / (counts - 1)
-            if is_lone.any():
-                between = (areas - value[:, None]) ** 2 / (1 - weights)
-                parts = np.where(is_lone, [between, 0 * between], parts)
-                untied = np.where(is_lone, 1 - tied, untied)
-        parts = weighted_mean(weights * weights, parts)
-        variance, sizes = parts[0] + parts[1], pooled_sizes(weights, counts)
+        weights, out = block.stratum_weights, np.empty((6, len(block)))
+        pool_summaries(block.summaries.reshape(len(block), -1), weights, out)
+        is_shared = len(weights) < len(block)
+        if (known := self._shared if is_shared else None) is None:
+            known = _from_counts(weights, block.stratum_totals)
+            self._shared = known if is_shared else None
+        counts, sizes, df, blur = np.split(np.tile(known, len(block) // len(weights)), [2, 4, 6])
+        value, parts, variance = out[0], out[1:3], out[1] + out[2]
         return Estimates(
             value,
             variance,
             np.sqrt(variance),
-            satterthwaite(parts, pooled_df(weights, counts, is_lone)),
-            np.einsum("cms,ms->cm", counts, weights > 0),
+            satterthwaite(parts, df),
+            counts,
             sizes,
             sizes,
-            1 - weighted_mean(weights, 1 - tied),
-            weighted_mean(weights, untied),
-            coarseness=coarseness(weights, counts[1]),
+            1 - out[3],
+            out[4:],
+            coarseness=blur[0],
         )
+
+
+def _from_counts(weights: Array, counts: Array) -> Array:
+    """By class: the subjects used, their effective numbers and their df. Then the coarseness."""
+    is_used = weights > 0
+    df = pooled_df(weights, counts, is_used & (np.minimum(*counts) == 1))
+    used = np.einsum("cms,ms->cm", counts, is_used)
+    return np.vstack([used, pooled_sizes(weights, counts), df, coarseness(weights, counts[1])])

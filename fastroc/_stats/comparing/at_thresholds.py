@@ -128,7 +128,7 @@ def _design_effects(
     corrections, units, df = map(np.array, zip(*map(of_means, totals), strict=True))
     clustered, worst = of_pairs(sums * corrections[:, 0], 1), sizes / units[:, 0]
     effect = (
-        np.maximum(np.where(equal > 0, clustered / equal, worst[first]), effect) + 0 * clustered
+        np.maximum(np.where(equal > 0, clustered / equal, worst[first]), effect / 4) + 0 * clustered
     )
     df = shortfall(np.minimum(df[first], df[second]), sizes[first] / effect - 1)
     return effect, np.sqrt(clustered), df

@@ -68,6 +68,7 @@ def compare_independent(
     frequency: Data = None,
     sample_weight: Data = None,
     cluster: Data = None,
+    total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,
@@ -164,7 +165,9 @@ def _read_samples(samples: Any, options: Keywords) -> tuple[Array, list[Study]]:
     check_size(3 * len(pairs) ** 3, f"comparing {len(pairs):,} samples", "pass fewer")
     each: list[dict[str, Any]] = [dict(options) for _ in pairs]
     for name, value in cast(Mapping[str, Any], options).items():
-        per_row = name in ("frequency", "sample_weight", "cluster") and value is not None
+        per_row = (
+            name in ("frequency", "sample_weight", "cluster", "total_counts") and value is not None
+        )
         if name.endswith("_label") and not isinstance(value, Mapping):
             # Only where each sample has two classes can a list name one for each.
             is_each = isinstance(value, list | tuple) and len(value) == len(pairs)

@@ -96,6 +96,7 @@ def cutoff(
     frequency: Data = None,
     sample_weight: Data = None,
     cluster: Data = None,
+    total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,

@@ -122,6 +122,7 @@ def evaluate(
     frequency: Data = None,
     sample_weight: Data = None,
     cluster: Data = None,
+    total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,
@@ -190,7 +191,7 @@ def evaluation_fields(
 
 def positives(study: Study, threshold: Any, marker: int = 0) -> Array:
     """Whether each analysed row tests positive. Only the curve's own NaN threshold may be NaN."""
-    block = study.markers.read(marker, marker + 1).as_dense(study.markers.n_rows)
+    block = study.read(marker, marker + 1).as_dense(study.markers.n_rows)
     block, higher = block.take_rows(study.cohort.rows), study.signs[marker] < 0
     scores, levels = block.values[:, 0], block.levels.get(0)
     if (scores != scores).any():

@@ -15,7 +15,8 @@ from fastroc._kernels.jit import Array
 from fastroc._stats.adjust import adjusted
 from fastroc._stats.result import PREVIEW_ROWS, record
 
-from .measures import Fields, Measure, Run
+from .for_scanpy import scanpy_record
+from .measure import Fields, Measure, Run
 from .screen_table import Screen
 from .table import Screener, fill_tables
 
@@ -34,7 +35,13 @@ class GroupScreen(Screen):
     group : ndarray
         The groups' labels.
     reference
-        The group that they were compared with, if not the rest.
+        The group or groups that they were compared with, if not the rest.
+    min_auc, mean_auc, max_auc : ndarray
+        With `pairwise`, over the AUCs against each other group.
+    min_rank : ndarray
+        The marker's best rank by AUC in any of those comparisons. Ties go by position.
+    closest_group : ndarray
+        The group that gives `min_auc`.
 
     Examples
     --------
@@ -45,6 +52,24 @@ class GroupScreen(Screen):
 
     group: Array
     reference: Any = None
+    min_auc: Array | None = None
+    mean_auc: Array | None = None
+    max_auc: Array | None = None
+    min_rank: Array | None = None
+    closest_group: Array | None = None
+    # The names of the labels and of the layer, where they had any.
+    _groupby: Any = None
+    _layer: str | None = None
+
+    def to_scanpy(
+        self, adata: Any, key: str = "rank_genes_groups", *, groupby: str | None = None
+    ) -> None:
+        """Fill `adata.uns[key]`, for scanpy's plots and `rank_genes_groups_df`.
+
+        The scores are the AUCs. Fold changes are NaN unless the screen had `effects`. `groupby`
+        names the column of labels, if the screen did not.
+        """
+        adata.uns[key] = scanpy_record(self, adata, groupby or self._groupby, self._layer)
 
     def _by_marker(self) -> dict[str, Array]:
         return {name: array for name, array in super()._by_marker().items() if name != "group"}

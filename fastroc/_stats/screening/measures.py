@@ -1,20 +1,18 @@
-"""The columns of a screen. Each measure adds some, from a block of curves and their AUCs."""
+"""A screen's optional columns, and the measures that its arguments ask for."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from fastroc._engine.blocks import NO_LIMITS, Limits
 from fastroc._engine.curve_block import CurveBlock
 from fastroc._engine.curves import Curves
-from fastroc._engine.designs import Design
 from fastroc._engine.estimates import Estimates
 from fastroc._engine.permutations import Permutations, StepDown
-from fastroc._engine.threads import Threads
 from fastroc._errors import InputError
-from fastroc._input.cohort import Cohort
+from fastroc._input.annotated import log_base
 from fastroc._input.options import Confidence, choice, flag, resamples
 from fastroc._input.statistic import FULL_AREA, Statistic, read_area
 from fastroc._input.study import Study
@@ -25,76 +23,9 @@ from fastroc._stats.cutoffs.rule import Rule, read_rule
 from fastroc._stats.cutoffs.search import block_cutoffs
 from fastroc._stats.result import OK
 
-Fields = dict[str, Any]
-
-
-class Run(NamedTuple):
-    """One cohort's pass over `n_markers` that may share resamples."""
-
-    design: Design
-    n_markers: int
-    rng: np.random.Generator
-    threads: Threads
-
-
-class Measure:
-    """A measure reads corners alone unless it `reads_subjects`, or `reads_every_point`."""
-
-    reads_subjects = False
-    limits = NO_LIMITS
-
-    @property
-    def reads_every_point(self) -> bool:
-        return False
-
-    def describe(self, study: Study) -> str | None:
-        """Its part of the method, having checked that it suits the study."""
-        return None
-
-    def started(self, run: Run) -> "Measure":
-        return self
-
-    def measure(self, block: CurveBlock, auc: Estimates) -> Fields:
-        """This runs wherever the block is, so it keeps nothing."""
-        raise NotImplementedError
-
-    def gather(self, fields: Fields) -> None:
-        """Take from a block's fields what is no column."""
-
-    def finish(self, columns: Fields) -> None:
-        """Complete the columns, once all markers are in."""
-
-
-@dataclass
-class Area(Measure):
-    """The AUC with its interval and test, which every screen has."""
-
-    inference: Inference
-    adjust: str
-    cohort: Cohort | None = None
-
-    @property
-    def reads_every_point(self) -> bool:
-        return self.inference.pvalue_method == "exact"
-
-    def describe(self, study: Study) -> str:
-        if study.orient and self.inference.confidence.side:
-            raise InputError(
-                "direction",
-                "is 'auto', which would double a one-sided test's errors",
-                "leave out {alternative}, or give the directions",
-            )
-        return f"{self.inference.describe(study.cohort)}; {ADJUSTMENTS[self.adjust]} adjustment"
-
-    def started(self, run: Run) -> "Area":
-        return replace(self, cohort=run.design.cohort)
-
-    def measure(self, block: CurveBlock, auc: Estimates) -> Fields:
-        assert self.cohort is not None
-        n_cases, n_controls = auc.counts.astype(np.int64)
-        fields = {"n_cases": n_cases, "n_controls": n_controls}
-        fields |= self.inference.measure(block, auc, self.cohort)
-        return fields | ({"unadjusted_auc": block.unadjusted()} if self.cohort.is_adjusted else {})
+from .effects import SCALES, Effects
+from .measure import Area, Fields, Measure, Run
+from .moderation import ModeratedArea
 
 
 @dataclass
@@ -227,7 +158,12 @@ def read_measures(given: Mapping[str, Any]) -> tuple[Area, list[Measure]]:
         others.append(BootstrapLimits(areas, count, confidence))
     if count := resamples("n_permutations", given["n_permutations"], optional=True):
         others.append(FamilyWise(count, confidence.side))
-    return Area(inference, choice("adjust", given["adjust"], ADJUSTMENTS)), others
+    if (scale := given["effects"]) is not False:
+        scale = "log1p" if scale is True else choice("effects", scale, SCALES)
+        is_ours = given["total_counts"] is not None
+        others.append(Effects("log1p") if is_ours else Effects(scale, log_base(given["X"])))
+    kind = Area if given["donor"] is None else ModeratedArea
+    return kind(inference, choice("adjust", given["adjust"], ADJUSTMENTS)), others
 
 
 def describe_measures(measures: list[Measure], study: Study) -> str:

@@ -1,5 +1,7 @@
 """Screen many markers against one outcome."""
 
+from typing import Literal
+
 from fastroc._docs import documented
 from fastroc._engine.blocks import start_threads
 from fastroc._engine.designs import design_of
@@ -24,7 +26,8 @@ from fastroc._stats.cutoffs.rule import Costs, CriterionName
 from fastroc._stats.result import describe
 
 from .group_screen import GroupScreen, group_fields, screen_cohorts
-from .measures import Run, describe_measures, read_measures
+from .measure import Run
+from .measures import describe_measures, read_measures
 from .screen_table import Screen
 from .table import Screener, fill_tables
 
@@ -40,6 +43,7 @@ def screen(
     tpr_range: Range = None,
     scale: Scale = "raw",
     average_precision: bool = False,
+    effects: bool | Literal["log1p", "linear", "log2"] = False,
     cutoff: CriterionName | None = None,
     n_resamples: int = 0,
     n_permutations: int = 0,
@@ -63,9 +67,11 @@ def screen(
     frequency: Data = None,
     sample_weight: Data = None,
     cluster: Data = None,
+    donor: Data = None,
     strata: Data = None,
     strata_weights: StrataWeights = None,
     covariates: Data = None,
+    total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,

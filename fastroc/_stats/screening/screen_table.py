@@ -28,6 +28,12 @@ class Screen(Result, Table):
         The AUC's bootstrap limits.
     sensitivity, specificity : ndarray
         The rates at the threshold.
+    df : ndarray
+        With `donor`, the test's degrees of freedom.
+    mean, mean_other, detected, detected_other : ndarray
+        The mean score, and the share that is not zero, among cases and among controls.
+    log2_fold_change : ndarray
+        From the two means.
 
     Examples
     --------
@@ -60,6 +66,12 @@ class Screen(Result, Table):
     confidence_level: float
     alternative: str
     unadjusted_auc: Array | None = None
+    df: Array | None = None
+    mean: Array | None = None
+    mean_other: Array | None = None
+    detected: Array | None = None
+    detected_other: Array | None = None
+    log2_fold_change: Array | None = None
 
     def top(self, n: int = 10) -> Self:
         """The `n` markers with the highest AUCs, best first, and for each group if there are any.
@@ -67,13 +79,16 @@ class Screen(Result, Table):
         A marker comes last if missing values leave it under ten of a class, and under half as many
         as another marker has.
         """
-        ranked = np.lexsort((-self.auc, self.scarce | np.isnan(self.auc)))
-        order = ranked[..., : integer("n", n, 1, MAX_ROWS)]
+        order = self.ranked()[..., : integer("n", n, 1, MAX_ROWS)]
         columns: dict[str, Any] = {
             name: np.take_along_axis(np.broadcast_to(array, self.auc.shape), order, -1)
             for name, array in self._by_marker().items()
         }
         return replace(self, **columns)
+
+    def ranked(self) -> Array:
+        """The markers' positions, in the order of `top`."""
+        return np.lexsort((-self.auc, self.scarce | np.isnan(self.auc)))
 
     def _by_marker(self) -> dict[str, Array]:
         return Table._columns(self)

@@ -2,8 +2,9 @@
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
@@ -16,12 +17,21 @@ from fastroc._input.statistic import FULL_AREA
 from fastroc._input.study import Study
 from fastroc._kernels.jit import Array
 
-from .measures import Fields, Measure, Run
+from .measure import Fields, Measure, Run
 
 # Markers times groups in one block.
 _TESTS_PER_BLOCK = 2**16
 # A block's fields and, if curves are shared, each marker's and group's place in them.
 Measured = tuple[Fields, Array | None]
+
+
+class Measuring(Protocol):
+    limits: Limits
+
+    @property
+    def measures(self) -> Sequence[Measure]: ...
+
+    def measure(self, block: SortedBlock) -> Measured: ...
 
 
 class Screener:
@@ -56,7 +66,11 @@ class GroupScreener(Screener):
     def __init__(self, measures: list[Measure], run: Run, sweep: GroupSweep) -> None:
         super().__init__(measures, run)
         self._sweep = sweep
-        tests = run.design.contrast.n_tested * run.design.cohort.n_strata
+        cohort = run.design.cohort
+        layers = (
+            int(cohort.clusters_by_kind[1][-1]) // 2 + 1 if cohort.has_donors else cohort.n_strata
+        )
+        tests = run.design.contrast.n_tested * layers
         self.limits &= Limits(most=_TESTS_PER_BLOCK // tests, bytes_per_score=128)
 
     def measure(self, block: SortedBlock) -> Measured:
@@ -70,7 +84,7 @@ class GroupScreener(Screener):
         return fields, groups.rows
 
 
-def fill_tables(study: Study, screeners: list[Screener], threads: Threads) -> list[Fields]:
+def fill_tables(study: Study, screeners: Sequence[Measuring], threads: Threads) -> list[Fields]:
     """Each screener's columns, from one pass over the markers."""
     tables = [Columns(len(study.markers)) for _ in screeners]
     tasks: list[Callable[[SortedBlock], Measured]] = [each.measure for each in screeners]
@@ -78,7 +92,7 @@ def fill_tables(study: Study, screeners: list[Screener], threads: Threads) -> li
     def measure(block: SortedBlock) -> tuple[slice, list[Measured]]:
         return block.markers, [task(block) for task in tasks]
 
-    limits = screeners[0].limits
+    limits = screeners[0].limits & Limits(most=min(each.limits.most for each in screeners))
     if study.cohort.subgroup is not None:
         # Each subgroup takes a part of the rows, so blocks can be wider.
         limits &= Limits(least=min(len(screeners), 8) * BLOCK_SIZE // len(study.cohort))

@@ -129,6 +129,7 @@ def smooth(
     frequency: Data = None,
     sample_weight: Data = None,
     cluster: Data = None,
+    total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
     progress: bool | None = None,
