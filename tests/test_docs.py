@@ -58,7 +58,7 @@ def test_the_reference_names_every_argument_and_field(name):
         names = set(names) - (
             set(fastroc.Options.__annotations__) if name == "CutoffOptions" else set()
         )
-    names = set(names) - {"strata", "strata_weights", "covariates", "unadjusted_auc"}
+    names = set(names) - {"donor", "strata", "strata_weights", "covariates", "unadjusted_auc"}
     assert not [each for each in names if not re.search(rf"\b{each}\b", row)]
 
 

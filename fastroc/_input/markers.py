@@ -69,11 +69,14 @@ def read_markers(data: Data, name: str, workers: int | None = None) -> Markers:
 def _from_dask(array: Data, name: str, workers: int | None) -> Markers:
     """Slabs follow the array's own columns of chunks, unless those are too large or too small."""
     column_bytes, edges = max(1, array.shape[0] * array.dtype.itemsize), [0]
+    # Sparse chunks are far smaller than their shape, and costly to split.
+    is_sparse = is_a(array._meta, "scipy.sparse", "spmatrix", "sparray")
+    widest = max(1, SLAB_BYTES // column_bytes) * (32 if is_sparse else 1)
     for stop in itertools.accumulate(array.chunks[1]):
         if stop > edges[-1] and (
             (stop - edges[-1]) * column_bytes >= _LEAST_SLAB_BYTES or stop == array.shape[1]
         ):
-            edges += [*range(edges[-1], stop, max(1, SLAB_BYTES // column_bytes))[1:], stop]
+            edges += [*range(edges[-1], stop, widest)[1:], stop]
 
     def load(start: int, stop: int) -> Markers:
         return read_markers(array[:, start:stop].compute(num_workers=workers), name)

@@ -248,36 +248,3 @@ def cluster_squares(
                 result[1, group] += b * b - skipped * b0 * b0
                 result[2, group] += a * b - skipped * a0 * b0
                 result[3, group] += (a * f + b * h) ** 2 - skipped * (a0 * f + b0 * h) ** 2
-
-
-@jit
-def count_pair_wins(
-    ranked: Ranked,
-    codes: Array,
-    weights: Array | None,
-    groups: Array,
-    by_code: Array,
-    by_group: Array,
-    scales: Array,
-    work: Array,
-    touched: Array,
-    sums: Array,
-    out: Array,
-) -> None:
-    """Add to markers × groups × tested groups `out` the pairs that the tested win, times `scales`.
-
-    Those, and the weights `by_code` and `by_group`, are for each stratum or marker in turn.
-    """
-    n_strata = len(ranked[2]) // len(out)
-    for segment in range(len(ranked[2])):
-        row, own = segment % len(scales), out[segment // n_strata]
-        place_units(
-            ranked, segment, codes, weights, groups, by_code[row], True, work, touched, sums
-        )
-        for group in range(len(sums)):
-            touched[0, group], total = 0, by_group[row, group]
-            for signed in range(sums.shape[2]):
-                tested = unsigned(signed)
-                wins = sums[group, 1, tested] + work[1, tested] * total
-                own[group, tested] += wins * scales[row, group, tested]
-                sums[group, 0, tested] = sums[group, 1, tested] = 0.0

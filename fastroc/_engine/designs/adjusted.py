@@ -83,11 +83,14 @@ class Adjusted(Design):
 
     @lazy
     def units(self) -> Array:
-        return pooled_sizes(self.layout.weights, self.layout.units)
+        return np.minimum(pooled_sizes(self.layout.weights, self.layout.units), self.sizes)
 
     @lazy
     def sizes(self) -> Array:
-        return pooled_sizes(self.layout.weights, self.layout.sizes)
+        sizes = pooled_sizes(self.layout.weights, self.layout.sizes)
+        if (fit := self.fit_error) is not None:
+            sizes[1] = max(sizes[1] / (fit.inflation + fit.excess), 1)
+        return sizes
 
     @lazy
     def _columns(self) -> Array | None:

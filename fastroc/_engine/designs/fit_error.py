@@ -27,6 +27,8 @@ class FitError:
         self.inflation = spare / (spare - fit.centred.shape[1])
         copies = 1 if cohort.copies is None else cohort.copies[n_cases:]
         self._factors = layout.shares[n_cases:], self._levers**2 / copies
+        # The variance of the shift, as a share of that of the controls' median.
+        self.excess = cohort.counts[1] * self._factors[1].sum() / (np.pi / 2)
 
     def slopes(self, block: SortedBlock, statistic: Statistic) -> Array:
         """Markers × statistics changes for each unit by which all cases rise.

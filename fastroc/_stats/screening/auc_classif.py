@@ -31,8 +31,8 @@ def auc_classif(X: Data, y: Data) -> tuple[Array, Array]:
     Examples
     --------
     {study}
-    >>> fastroc.auc_classif(-X, y)[0].round(1)
-    array([0.8, 0.8, 0.5])
+    >>> fastroc.auc_classif(-X, y)[0].round(2)
+    array([0.83, 0.75, 0.56])
     """
     classes = read_column(y, "y").coded()[1]
     if len(classes) == 2:
