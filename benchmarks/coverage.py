@@ -13,6 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 import fastroc
+from benchmarks import follow_up
 from benchmarks.populations import SHAPES, population
 from benchmarks.settings import (
     CLUSTERED,
@@ -205,6 +206,7 @@ INTERVALS = {
     **adjusted("Sensitivity at specificity 0.9", one(fastroc.bootstrap, point, **POINT)),
     **adjusted("Simultaneous band", simultaneous),
     **adjusted("Paired AUCs", paired(area)),
+    **follow_up.INTERVALS,
 }
 
 
@@ -272,6 +274,7 @@ TESTS = {
     "Heterogeneity of strata": (heterogeneous, [each for each in STRATIFIED if each.m > 1]),
     "Venkatraman, paired": (differ(**PERMUTED), UNTIED),
     "Venkatraman, independent": (differ_apart(**PERMUTED), UNTIED),
+    **follow_up.TESTS,
 }
 
 

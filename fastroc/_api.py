@@ -2,9 +2,10 @@
 
 from ._errors import InputError
 from ._input.options import Options
+from ._input.survival import Survival
 from ._plot.figure import plot
 from ._stats.auc import auc
-from ._stats.auc_ci import AucInterval, auc_ci
+from ._stats.auc_ci import AucInterval, AucOverTime, auc_ci
 from ._stats.average_precision import average_precision
 from ._stats.band import Band, band
 from ._stats.bootstrap import Bootstrap, bootstrap
@@ -30,6 +31,7 @@ from ._stats.strata import Strata, StratumPoints
 
 __all__ = [
     "AucInterval",
+    "AucOverTime",
     "Band",
     "Bootstrap",
     "Comparison",
@@ -51,6 +53,7 @@ __all__ = [
     "Strata",
     "StratumPoints",
     "StudyPlan",
+    "Survival",
     "auc",
     "auc_ci",
     "auc_classif",

@@ -9,8 +9,8 @@ from typing import Any, TypeVar, cast
 Public = TypeVar("Public")
 
 _PARAMETERS = """
-y : array-like
-    Each subject's outcome: booleans, {0, 1}, {-1, 1}, or any labels with `pos_label`.
+y : array-like or Survival
+    Each subject's outcome: booleans, {0, 1}, {-1, 1}, any labels with `pos_label`, or times.
 labels : array-like
     Each subject's group.
 x : array-like
@@ -128,6 +128,10 @@ n_omitted, n_excluded : int
     The subjects left out for missing values, and for being of other classes or in strata of one.
 n_strata, n_strata_omitted : int
     With strata: those that were used, and those that lack a class.
+estimand, horizon
+    With `Survival`: what was estimated, in words, and the time that parts cases from controls.
+n_censored, n_competing : int or ndarray
+    With `Survival`: those with no event, and with a competing one, by the horizon if there is one.
 unadjusted_auc : float or ndarray
     With strata or covariates: everybody's AUC without them.
 marker : ndarray
@@ -167,6 +171,12 @@ _STUDY = """\
 >>> import numpy as np, fastroc
 >>> y = np.arange(200) < 80
 >>> X = np.random.default_rng(0).normal(size=(200, 3)) + np.outer(y, [1.5, 1.0, 0.0])"""
+_FOLLOW_UP = """\
+>>> import numpy as np, fastroc
+>>> rng = np.random.default_rng(0)
+>>> x = rng.normal(size=200)
+>>> onset, contact = rng.exponential(np.exp(-x)), rng.exponential(3, 200)
+>>> outcome = fastroc.Survival(np.minimum(onset, contact), onset <= contact)"""
 
 
 def _entries(section: str) -> dict[str, tuple[str, str]]:
@@ -201,7 +211,7 @@ def documented(public: Public) -> Public:
         groups.setdefault(entries[name], []).append(name)
     listed = "".join(f"{', '.join(group)}{kind}\n{text}" for (kind, text), group in groups.items())
     whole = "\n\n".join([summary, heading + listed.rstrip(), *sections])
-    target.__doc__ = whole.replace("{study}", _STUDY)
+    target.__doc__ = whole.replace("{study}", _STUDY).replace("{follow_up}", _FOLLOW_UP)
     return public
 
 

@@ -19,7 +19,15 @@ Format: TypeAlias = Literal["csv", "tsv", "json", "parquet"]
 # A spreadsheet runs text that starts so. Plain numbers, such as the label -1, are harmless.
 _FORMULA = r"^(\s*[-=+@]|[\t\r])"
 _NUMBER = r"^[-+]?\d+(\.\d+)?$"
-_LATER_COLUMNS = "n_excluded", "n_strata", "n_strata_omitted"
+_LATER_COLUMNS = (
+    "n_excluded",
+    "n_strata",
+    "n_strata_omitted",
+    "estimand",
+    "horizon",
+    "n_censored",
+    "n_competing",
+)
 _ONE_ROW = fastroc.AucInterval, fastroc.Bootstrap, fastroc.Evaluation
 
 

@@ -16,6 +16,7 @@ from fastroc._kernels.jit import Array
 from .on_dask import map_slabs
 from .sorted_block import SortedBlock
 from .threads import Threads
+from .timed_blocks import block_type
 
 Result = TypeVar("Result")
 
@@ -55,7 +56,7 @@ def sort_markers(
     threads = threads or start_threads(study)
     markers = markers or slice(0, len(study.markers))
     scores = study.read(markers.start, markers.stop)
-    return SortedBlock(study, markers, scores, study.signs[markers], threads)
+    return block_type(study)(study, markers, scores, study.signs[markers], threads)
 
 
 def each_block(
@@ -68,9 +69,9 @@ def each_block(
     if study.markers.load is not None:
         return _each_slab(study, study.markers.load, threads, task, limits)
     cohort = study.cohort
-    if cohort.is_adjusted:
+    if cohort.is_adjusted or cohort.writes_influences:
         # However sparse a marker is, its strata or its rows' influences are all written out.
-        each = 2 * cohort.n_strata if cohort.is_exchangeable else len(cohort)
+        each = len(cohort.everyone) if cohort.writes_influences else 2 * cohort.n_strata
         most = max(2 * BLOCK_SIZE // each, min(8, 8 * BLOCK_SIZE // each))
         limits &= Limits(most=most, bytes_per_score=64)
     if cohort.has_donors:

@@ -41,7 +41,7 @@ def resample_alone(
     stratified: bool = True,
 ) -> tuple[Array, Array | None]:
     """Statistics × resamples raw values, and for points the curve's last one before each."""
-    if block.cohort.is_adjusted:
+    if block.cohort.is_adjusted or not block.cohort.has_classes:
         drawn = design.resamples(count, rng, block.threads, stratified)
         return drawn.of_block(block, statistic)[0], None
     sampler, ranking, first = block.run(

@@ -30,12 +30,10 @@ class Permutations:
             len(cohort),
             cohort.stratum_of_slot,
         )
-        if cohort.weights is not None or cohort.covariates is not None:
+        if cohort.weights is not None or cohort.covariates is not None or not cohort.has_classes:
             raise InputError(
                 "n_permutations",
-                "is not valid with sampling weights, frequencies, donors or covariates, since such "
-                "rows "
-                "cannot be exchanged",
+                "is not available with sampling weights, frequencies, donors, covariates or times",
                 "set {adjust} to 'holm', or repeat each row by its frequency",
             )
         if cohort.cluster is not None:

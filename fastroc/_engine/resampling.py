@@ -46,6 +46,11 @@ class Resamples:
         self._kept: Array | None = None
         self._kept_out: Array | None = None
 
+    @property
+    def task_bytes(self) -> int:
+        """What scoring a tile takes, besides the tile."""
+        return 0
+
     def __getstate__(self) -> dict[str, Any]:
         # Drawing tiles again costs less than sending them to another machine.
         return vars(self) | {"_kept": None, "_kept_out": None}
@@ -96,7 +101,7 @@ class Resamples:
             range(first, min(first + step, self.n_tiles)) for first in range(0, self.n_tiles, step)
         ]
         # A task may also hold the tiles of those left out, and of the subjects behind frequencies.
-        memory = 2 * step * self._tile_bytes + self.sampler.scratch_bytes
+        memory = 2 * step * self._tile_bytes + self.sampler.scratch_bytes + self.task_bytes
         return self.threads.map(task, batches, memory)
 
     def subjects(self, slots: Array, marks: Array) -> Subjects:

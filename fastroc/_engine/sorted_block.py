@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -52,7 +52,7 @@ class SortedBlock(CurveBlock):
         parent = self if shares_ranking and cohort.covariates is None else None
         return replace(self, study=self.study.with_cohort(cohort), parent=parent)
 
-    def some(self, markers: Array, cohort: Cohort) -> "SortedBlock":
+    def some(self, markers: Array, cohort: Cohort) -> Self:
         scores = Block(self.scores.dense(cohort.n_rows)[:, markers])
         # The rows that these markers miss are no longer in the cohort.
         study = replace(self.study, cohort=cohort)
@@ -72,7 +72,8 @@ class SortedBlock(CurveBlock):
                 )
                 return (up - down)[:, None]
             return np.asarray(
-                self._shifted(steps).read(statistic) - self._shifted(-steps).read(statistic)
+                SortedBlock.read(self._shifted(steps), statistic)
+                - SortedBlock.read(self._shifted(-steps), statistic)
             )
 
     def _shifted(self, shifts: Array) -> "SortedBlock":
@@ -89,6 +90,9 @@ class SortedBlock(CurveBlock):
 
     @lazy
     def values(self) -> Any:
+        return self.analysed_scores()
+
+    def analysed_scores(self) -> Any:
         """What is ranked: the analysed rows' scores or residuals, or whole sparse columns."""
         if self.cohort.covariates is not None and self.cohort.source is not None:
             return residuals(self.study, self.scores)

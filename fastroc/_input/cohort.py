@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -45,6 +45,16 @@ class Cohort:
     has_donors: bool = False
     source: "Cohort | None" = None
 
+    by_row: ClassVar[tuple[str, ...]] = (
+        "is_case",
+        "frequency",
+        "sample_weight",
+        "cluster",
+        "stratum",
+        "covariates",
+        "subgroup",
+    )
+
     def __len__(self) -> int:
         return len(self.is_case)
 
@@ -60,6 +70,27 @@ class Cohort:
     @property
     def is_adjusted(self) -> bool:
         return self.stratum is not None or self.covariates is not None
+
+    @property
+    def writes_influences(self) -> bool:
+        """Whether a variance takes a number for each row, however sparse the marker."""
+        return self.is_adjusted and not self.is_exchangeable
+
+    @property
+    def has_classes(self) -> bool:
+        return True
+
+    def require_classes(self, what: str) -> None:
+        """Refuse an analysis that a C-index does not have."""
+
+    @property
+    def everyone(self) -> "Cohort":
+        """All who bear on the estimate, even if they are in neither class."""
+        return self
+
+    @property
+    def reported_counts(self) -> Array:
+        return self.counts
 
     @property
     def is_exchangeable(self) -> bool:
@@ -196,19 +227,12 @@ class Cohort:
         """The slot here of each slot of a cohort with no cases that this one was drawn from."""
         return self.slot_of_row if whole.rows is None else self.slot_of_row[whole.rows]
 
-    def subset(self, keep: Array, **changes: Any) -> "Cohort":
+    def subset(self, keep: Array, **changes: Any) -> Self:
         """The cohort of the analysed rows that `keep`, a mask or indexes, selects."""
         keep = np.flatnonzero(keep) if keep.dtype == bool else keep
-        names = (
-            "is_case",
-            "frequency",
-            "sample_weight",
-            "cluster",
-            "stratum",
-            "covariates",
-            "subgroup",
-        )
-        kept = {name: value[keep] for name in names if (value := getattr(self, name)) is not None}
+        kept = {
+            name: value[keep] for name in self.by_row if (value := getattr(self, name)) is not None
+        }
         rows = keep if self.rows is None else self.rows[keep]
         return replace(self, rows=rows, **(kept | changes))
 
@@ -238,7 +262,7 @@ class Cohort:
         totals = np.bincount(cells, weights * (1 if self.frequency is None else self.frequency))
         return np.asarray(weights / totals[cells])
 
-    def _by_stratum(self) -> "Cohort":
+    def _by_stratum(self) -> Self:
         assert self.stratum is not None
         assert self.stratum_labels is not None
         counts = np.bincount(2 * self.stratum + self.is_case, minlength=2 * self.n_strata)
@@ -249,9 +273,7 @@ class Cohort:
                 "is wholly confounded with the outcome: no stratum holds both cases and controls",
                 "no analysis can tell a marker from the strata's own effect",
             )
-        # NumPy sorts narrow integers by radix.
-        order = np.argsort(self.stratum.astype(np.min_scalar_type(self.n_strata)), kind="stable")
-        is_kept = is_used[self.stratum]
+        order, is_kept = self.stratum_order(self.stratum), is_used[self.stratum]
         order = order[is_kept[order]]
         if len(order) == len(self) and (self.stratum[1:] >= self.stratum[:-1]).all():
             return replace(self, source=self)
@@ -262,6 +284,10 @@ class Cohort:
             n_excluded=self.n_excluded + count_subjects(~is_kept, self.frequency),
             source=self,
         )
+
+    def stratum_order(self, strata: Array) -> Array:
+        # NumPy sorts narrow integers by radix.
+        return np.argsort(strata.astype(np.min_scalar_type(self.n_strata)), kind="stable")
 
     @cached_property
     def unadjusted(self) -> "Cohort":
@@ -283,7 +309,8 @@ class Cohort:
     def checked(self) -> "Cohort":
         """Refuse a cohort that has too few clusters for a variance."""
         if self.cluster is not None:
-            for name, members in ("cases", self.is_case), ("controls", ~self.is_case):
+            classes = ("cases", self.is_case), ("controls", ~self.is_case)
+            for name, members in classes[: 1 + self.has_classes]:
                 if not (members & (self.cluster != self.cluster[members.argmax()])).any():
                     raise InputError(
                         word := "donor" if self.has_donors else "cluster",

@@ -1,7 +1,7 @@
 """The one way in: each argument is read once, and then all are checked together."""
 
 import contextlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,13 @@ from .cohort import Cohort, count_subjects, read_weights
 from .columns import Column, check_aligned, is_a, read_column
 from .covariates import design_matrix, read_covariates
 from .directions import read_signs
+from .follow_up import EVENT, FollowUp
 from .markers import as_names, read_markers
 from .options import Data, Keywords, choice, flag, integer
-from .outcomes import find_cases, pool_classes
+from .outcomes import TwoClasses, find_cases, pool_classes
 from .scores import Markers
 from .study import Study, missing_values
+from .survival import Survival, as_survival, code_events, read_times
 
 _WEIGHTS, _LABELS = (
     ("frequency", "sample_weight", "total_counts"),
@@ -40,6 +42,7 @@ class Arguments:
     workers: int | None
     y_name: str
     name: str
+    times: Column | None
 
     def study(self, outcomes: Column, excluded: Array | None, screening: bool) -> Study:
         """The study of the usable rows, in which nobody is a case yet."""
@@ -49,6 +52,7 @@ class Arguments:
         orient = screening and isinstance(direction, str) and direction == "auto"
         signs = read_signs("higher" if orient else direction, names)
         columns = [(self.y_name, outcomes), *self.labels.items()]
+        columns += [] if self.times is None else [("time", self.times)]
         columns += [("covariates", column) for column in self.covariates.values()]
         cohort = self._with_labels(self._usable_rows(columns, excluded, omit))
         progress = None if progress is None else flag("progress", progress)
@@ -108,6 +112,8 @@ def read_arguments(y: Data, y_name: str, x: Data, name: str, options: Keywords) 
     workers = options.get("workers")
     workers = None if workers is None or workers == -1 else integer("workers", workers, 1, 4096)
     given: dict[str, Any] = {y_name: y, name: x}
+    if y_name == "event":
+        given = {"time": y.time, y_name: y.event, name: x}
     given |= {
         key: value
         for key in (*_WEIGHTS, *_LABELS, "covariates")
@@ -124,6 +130,7 @@ def read_arguments(y: Data, y_name: str, x: Data, name: str, options: Keywords) 
     weights = {key: read_weights(given[key], key) for key in _WEIGHTS if key in given}
     labels = {key: read_column(given[key], key, workers) for key in _LABELS if key in given}
     covariates = read_covariates(given["covariates"], workers) if "covariates" in given else {}
+    times = read_times(given["time"]) if "time" in given else None
 
     if not len(markers):
         raise InputError(name, "has no columns", "pass at least one marker")
@@ -132,6 +139,7 @@ def read_arguments(y: Data, y_name: str, x: Data, name: str, options: Keywords) 
         finding = f"has {markers.n_rows:,} rows for {size:,} outcomes"
         raise InputError(name, finding, "it needs a row for each of {y}{hint}", hint=hint)
     columns = [*weights.items(), *((key, each.values) for key, each in labels.items())]
+    columns += [] if times is None else [("time", times.values)]
     for key, values in columns + [("covariates", each.values) for each in covariates.values()]:
         if len(values) != size:
             raise InputError(
@@ -140,13 +148,30 @@ def read_arguments(y: Data, y_name: str, x: Data, name: str, options: Keywords) 
                 "pass one for each of the {size:,} rows",
                 size=size,
             )
-    return Arguments(outcomes, markers, weights, labels, covariates, options, workers, y_name, name)
+    return Arguments(
+        outcomes, markers, weights, labels, covariates, options, workers, y_name, name, times
+    )
 
 
 def read_study(
     y: Data, x: Data, options: Keywords, name: str = "X", *, screening: bool = False
 ) -> Study:
     """Check outcomes, scores and options. Only when `screening` may the data set the direction."""
+    if (survival := as_survival(y)) is None:
+        study = _read_classes(y, x, options, name, screening)
+    else:
+        study = _read_follow_up(survival, x, options, name, screening)
+    cohort = study.cohort
+    if cohort.subgroup is None:
+        cohort = cohort.arranged()
+        # A screen tells of too few donors in its `status`.
+        cohort = cohort if screening and cohort.has_donors else cohort.checked()
+        if cohort.covariates is not None:
+            cohort.regress(is_strict=True)
+    return replace(study, cohort=cohort)
+
+
+def _read_classes(y: Data, x: Data, options: Keywords, name: str, screening: bool) -> Study:
     try:
         arguments = read_arguments(y, "y", x, name, options)
         classes = pool_classes(
@@ -158,14 +183,37 @@ def read_study(
         if error.argument in ("y", name) and options.get("neg_label") is None:
             _suggest_swap(y, x, name)
         raise
-    cohort = replace(study.cohort, is_case=is_case, pos_label=pos_label)
-    if cohort.subgroup is None:
-        cohort = cohort.arranged()
-        # A screen tells of too few donors in its `status`.
-        cohort = cohort if screening and cohort.has_donors else cohort.checked()
-        if cohort.covariates is not None:
-            cohort.regress(is_strict=True)
-    return replace(study, cohort=cohort)
+    return replace(study, cohort=replace(study.cohort, is_case=is_case, pos_label=pos_label))
+
+
+def _read_follow_up(y: Survival, x: Data, options: Keywords, name: str, screening: bool) -> Study:
+    estimand, arguments = y._estimand(), read_arguments(y, "event", x, name, options)
+    labels, may_compete = (options.get("pos_label"), options.get("neg_label")), y.cause is not None
+    if may_compete and labels[0] is not None:
+        raise InputError("pos_label", "would name the event a second time", "give {cause} alone")
+    events = (
+        TwoClasses(arguments.outcomes, y.cause)
+        if may_compete
+        else pool_classes(arguments.outcomes, *labels)
+    )
+    study = arguments.study(events.outcomes, events.excluded, screening)
+    cohort, rows = study.cohort, study.cohort.rows
+    if cohort.has_donors:
+        raise InputError("donor", "does not apply to times", "use {cluster}")
+    if cohort.covariates is not None and not estimand.is_horizon:
+        raise InputError(
+            "covariates",
+            "are fitted among controls, which a C-index lacks",
+            "choose a {horizon}, or use {strata}",
+        )
+    assert arguments.times is not None
+    time = arguments.times.values if rows is None else arguments.times.values[rows]
+    event, label = code_events(events.outcomes, rows, events.pos_label, labels[1], may_compete)
+    known = {field.name: getattr(cohort, field.name) for field in fields(cohort)}
+    known |= {"is_case": (event == EVENT) & (time <= estimand.end), "pos_label": label}
+    if options.get("strata_weights") is None and not estimand.is_horizon:
+        known["strata_weights"] = "pairs"
+    return replace(study, cohort=FollowUp(**known, time=time, event=event, estimand=estimand))
 
 
 def read_marker(y: Data, x: Data, options: Keywords) -> Study:

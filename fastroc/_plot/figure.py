@@ -14,6 +14,7 @@ from .curves import draw_precision_recall, draw_roc
 from .dots import draw_dots
 from .forest import draw_forest
 from .layers import Layers, read_layers
+from .over_time import draw_over_time
 from .power import draw_power
 from .scores import draw_distributions, draw_thresholds
 from .volcano import draw_volcano
@@ -22,7 +23,15 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Kind: TypeAlias = Literal[
-    "roc", "distributions", "thresholds", "precision-recall", "forest", "volcano", "dots", "power"
+    "roc",
+    "distributions",
+    "thresholds",
+    "precision-recall",
+    "forest",
+    "volcano",
+    "dots",
+    "power",
+    "time",
 ]
 Layered: TypeAlias = Record | Sequence[Record]
 
@@ -36,6 +45,7 @@ _KINDS: dict[str, tuple[Callable[..., None], tuple[str, ...]]] = {
     "volcano": (draw_volcano, ("top",)),
     "dots": (draw_dots, ("top",)),
     "power": (draw_power, ()),
+    "time": (draw_over_time, ()),
 }
 
 
@@ -59,9 +69,9 @@ def plot(
         One result, a list of results about one marker, which are layered in one colour, or a dict
         from names to either.
     kind : str, optional
-        By default "roc" for curves and cut-offs, "power" for study plans, and otherwise "forest".
-        "distributions", "thresholds" and "precision-recall" need a `Roc`, "volcano" a screen, and
-        "dots" a group screen with effects.
+        By default "roc" for curves and cut-offs, "power" for study plans, "time" for horizons, and
+        otherwise "forest". "distributions", "thresholds" and "precision-recall" need a `Roc`,
+        "volcano" a screen, and "dots" a group screen with effects.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, on a new pyplot figure.
     fpr_range, tpr_range : (float, float), optional
@@ -124,4 +134,6 @@ def plot(
 def _default_kind(markers: list[Layers]) -> str:
     if any(marker.plan for marker in markers):
         return "power"
+    if any(marker.over_time for marker in markers):
+        return "time"
     return "roc" if any(marker.has_curve for marker in markers) else "forest"

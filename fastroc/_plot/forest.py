@@ -15,7 +15,7 @@ from fastroc._text import interval_name
 from .layers import Area, Layers, only
 from .screens import for_each_group, points_down, row_name
 from .style import GUIDE, SMALL, Style, frame
-from .text import LITERAL, shorten, with_interval
+from .text import LITERAL, quantity, shorten, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -73,9 +73,9 @@ def _named_rows(markers: list[Layers]) -> Rows:
             raise marker.lacks("a forest plot", "`screen`, `auc_ci`, `roc` or `compare`")
         areas.append(area)
     values = np.array([(area.estimate, area.low, area.high) for area in areas])
-    quantity = ", ".join(dict.fromkeys(f"{area.name} ({area.interval})" for area in areas))
-    null = 0.5 if all(area.name == "AUC" for area in areas) else None
-    return Rows([marker.name for marker in markers], values, quantity, len(areas), null)
+    label = ", ".join(dict.fromkeys(f"{area.name} ({area.interval})" for area in areas))
+    null = 0.5 if all(area.name != "Partial AUC" for area in areas) else None
+    return Rows([marker.name for marker in markers], values, label, len(areas), null)
 
 
 def _strata_rows(result: AucInterval, top: int) -> Rows:
@@ -86,7 +86,9 @@ def _strata_rows(result: AucInterval, top: int) -> Rows:
     values = np.column_stack([table.auc, table.low, table.high])[order].tolist()
     values += [[result.estimate, result.low, result.high], [result.unadjusted_auc, np.nan, np.nan]]
     names = [*map(shorten, table.stratum[order]), "Within strata", "Unadjusted"]
-    return Rows(names, np.array(values), f"AUC ({interval_name(result)})", len(table.auc) + 2)
+    return Rows(
+        names, np.array(values), f"{quantity(result)} ({interval_name(result)})", len(table.auc) + 2
+    )
 
 
 def _table_rows(table: Screen | Comparison | Delong | Selection, top: int) -> Rows:
@@ -95,7 +97,7 @@ def _table_rows(table: Screen | Comparison | Delong | Selection, top: int) -> Ro
         values = np.column_stack([each.ravel() for each in (best.auc, best.low, best.high)])
         down = points_down(best).ravel()
         names = [row_name(best, row) + " (lower)" * bool(down[row]) for row in range(len(down))]
-        return Rows(names, values, f"AUC ({interval_name(table)})", table.auc.size)
+        return Rows(names, values, f"{quantity(table)} ({interval_name(table)})", table.auc.size)
     if isinstance(table, Comparison):
         pairs = table.pairs
         order = np.sort(np.argsort(pairs.pvalue, kind="stable")[:top])
@@ -106,9 +108,9 @@ def _table_rows(table: Screen | Comparison | Delong | Selection, top: int) -> Ro
     auc, names = table.auc[order], [shorten(name) for name in table.marker[order]]
     if isinstance(table, Delong):
         values = np.column_stack([auc, auc - table.se[order], auc + table.se[order]])
-        return Rows(names, values, "AUC (± 1 standard error)", len(table.auc))
+        return Rows(names, values, f"{quantity(table)} (± 1 standard error)", len(table.auc))
     names = [
         name + " *" * bool(held) for name, held in zip(names, table.contenders[order], strict=True)
     ]
     values = np.column_stack([auc, np.full((len(auc), 2), np.nan)])
-    return Rows(names, values, "AUC (* may be the best)", len(table.auc))
+    return Rows(names, values, f"{quantity(table)} (* may be the best)", len(table.auc))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from fastroc._errors import InputError, InputTypeError
-from fastroc._stats.auc_ci import AucInterval
+from fastroc._stats.auc_ci import AucInterval, AucOverTime
 from fastroc._stats.band import Band
 from fastroc._stats.bootstrap import Bootstrap
 from fastroc._stats.comparing.comparison import Comparison
@@ -18,7 +18,7 @@ from fastroc._stats.screening.select_best import Selection
 from fastroc._stats.smoothing.smooth import Smooth
 from fastroc._text import interval_name
 
-from .text import shorten, with_interval
+from .text import quantity, shorten, with_interval
 
 _SLOTS: dict[str, tuple[type, ...]] = {
     "roc": (Roc,),
@@ -29,6 +29,7 @@ _SLOTS: dict[str, tuple[type, ...]] = {
     "smooth": (Smooth,),
     "table": (Screen, Comparison, Delong, Selection),
     "plan": (StudyPlan,),
+    "over_time": (AucOverTime,),
 }
 
 
@@ -43,7 +44,7 @@ class Area(NamedTuple):
     def of(cls, result: Roc | Smooth | AucInterval | Bootstrap) -> "Area":
         estimate = result.auc if isinstance(result, Roc | Smooth) else result.estimate
         is_partial = isinstance(result, Bootstrap) and result.statistic == "partial_auc"
-        name = "Partial AUC" if is_partial else "AUC"
+        name = "Partial AUC" if is_partial else quantity(result)
         return cls(name, estimate, result.low, result.high, interval_name(result))
 
     def __str__(self) -> str:
@@ -63,6 +64,7 @@ class Layers:
     smooth: Smooth | None = None
     table: Screen | Comparison | Delong | Selection | None = None
     plan: StudyPlan | None = None
+    over_time: AucOverTime | None = None
 
     @property
     def has_curve(self) -> bool:
@@ -137,10 +139,8 @@ def _read_marker(name: str, layered: object) -> Layers:
         slots[slot] = result
     if not slots:
         raise InputError("results", "holds an empty list", "pass at least one result")
-    if len(slots) > 1 and slots.keys() & {"table", "plan"}:
-        raise InputError(
-            None, "a table of markers or a study plan cannot be layered", "plot it alone"
-        )
+    if len(slots) > 1 and slots.keys() & {"table", "plan", "over_time"}:
+        raise InputError(None, "a table or a study plan cannot be layered", "plot it alone")
     if len(slots) > 1 and len({result.direction for result in slots.values()}) > 1:
         raise InputError(
             None, "the results in a list differ in `direction`", "give them all the same"

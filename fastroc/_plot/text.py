@@ -17,6 +17,11 @@ def shorten(name: object) -> str:
     return text if len(text) <= _LONGEST_NAME else f"{text[:half]}…{text[1 - half :]}"
 
 
+def quantity(result: Any) -> str:
+    """What a result's `auc` or `estimate` holds."""
+    return str(result.estimand or "AUC")
+
+
 def with_interval(estimate: float, low: float, high: float, interval: str = "") -> str:
     if math.isnan(estimate):
         return "undefined"

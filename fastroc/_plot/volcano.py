@@ -9,7 +9,7 @@ from fastroc._stats.screening.screen_table import Screen
 from .layers import Layers, only
 from .screens import most_significant, points_down, row_name
 from .style import GUIDE, INK, Legend, Style, frame, size_in_points
-from .text import LITERAL
+from .text import LITERAL, quantity
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,7 +49,7 @@ def draw_volcano(ax: "Axes", markers: list[Layers], top: int) -> None:
         legend.add(dots, f"{name} ({np.count_nonzero(rows):,})")
     ax.axvline(0.5, **GUIDE)
     ax.set_ylim(-0.02 * highest, 1.2 * highest)
-    frame(ax, "AUC of higher scores" if down.any() else "AUC", "−log₁₀ p")
+    frame(ax, quantity(screen) + " of higher scores" * bool(down.any()), "−log₁₀ p")
     order = most_significant(screen, top)
     named = order[tested[order]]
     sides = [

@@ -1,8 +1,8 @@
 """One AUC with its standard error, interval and test."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, fields
+from typing import Literal, TypeAlias, cast
 
 import numpy as np
 
@@ -25,12 +25,14 @@ from fastroc._input.options import (
     shared_options,
 )
 from fastroc._input.reading import read_marker
+from fastroc._input.study import Study
+from fastroc._input.survival import Survival
 from fastroc._kernels.jit import Array
 
 from .auc import unadjusted_one
 from .intervals import CI_METHODS, auc_limits
 from .pvalues import log_pvalues, read_pvalue_method
-from .result import EstimateTable, Result, describe, first_reason, record
+from .result import EstimateTable, Result, Table, describe, first_reason, record
 from .strata import Strata, strata_fields
 
 CiMethod: TypeAlias = Literal["auto", "wald", "logit", "newcombe", "hanley-mcneil"]
@@ -78,6 +80,32 @@ class AucInterval(Result, EstimateTable):
     unadjusted_auc: float | None = None
     heterogeneity_pvalue: float | None = None
     strata: Strata | None = None
+
+
+@documented
+@record
+class AucOverTime(Result, Table):
+    """The result of `auc_ci` for several horizons: a row for each, with its own interval.
+
+    Examples
+    --------
+    {follow_up}
+    >>> fastroc.auc_ci(outcome.at([0.5, 1, 2]), x).n_cases
+    array([ 78, 112, 134])
+    """
+
+    _last_columns = ("n_cases", "n_controls", "n_censored", "n_competing", "status")
+
+    estimate: Array
+    se: Array
+    low: Array
+    high: Array
+    pvalue: Array
+    log10_pvalue: Array
+    status: Array
+    confidence_level: float
+    alternative: str
+    unadjusted_auc: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -143,7 +171,7 @@ def auc_ci(
     Returns
     -------
     AucInterval
-        The estimate, limits and p-value.
+        The estimate, limits and p-value, or for a list of horizons an `AucOverTime`.
 
     Examples
     --------
@@ -154,12 +182,41 @@ def auc_ci(
     """
     options = shared_options(locals())
     inference = Inference(ci_method, pvalue_method, Confidence.read(confidence_level, alternative))
-    study = read_marker(y, x, options)
+    if isinstance(y, Survival) and isinstance(y.horizon, list):
+        studies = (read_marker(y.at(each, cause=y.cause), x, options) for each in y.horizon)
+        return cast(AucInterval, _over_time([_interval(study, inference) for study in studies]))
+    return _interval(read_marker(y, x, options), inference)
+
+
+def _over_time(results: list[AucInterval]) -> AucOverTime:
+    first, counts = results[0], AucOverTime._last_columns
+    known = {field.name: getattr(first, field.name) for field in fields(AucOverTime)}
+    for name in (
+        "horizon",
+        "estimate",
+        "se",
+        "low",
+        "high",
+        "pvalue",
+        "log10_pvalue",
+        "unadjusted_auc",
+        *counts,
+    ):
+        if known[name] is not None:
+            known[name] = np.array(
+                [getattr(each, name) for each in results], object if name == "status" else None
+            )
+    known["method"] = first.method.replace(f"at time {first.horizon:g}", "at each horizon")
+    known["estimand"] = "AUC over time"
+    return AucOverTime(**known)
+
+
+def _interval(study: Study, inference: Inference) -> AucInterval:
     method = inference.describe(study.cohort)
     block = sort_markers(study)
     estimates = block.run(lambda: design_of(study.cohort).estimate(block))
-    fields = inference.measure(block, estimates, study.cohort)
-    row = {name: plain(values[0]) for name, values in fields.items()}
+    measured = inference.measure(block, estimates, study.cohort)
+    row = {name: plain(values[0]) for name, values in measured.items()}
     row |= strata_fields(block, row["auc"], inference.confidence) | unadjusted_one(study)
     return AucInterval(
         **describe(study, method), **inference.confidence.fields(), estimate=row.pop("auc"), **row

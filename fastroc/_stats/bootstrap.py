@@ -171,7 +171,7 @@ def bootstrap(
     fields = {"estimate": wanted.scaled(values), "se": se, "low": low, "high": high}
     subject = str(wanted)
     if wanted.is_area:
-        fields["acceleration"] = acceleration(block.curves, auc, wanted, values)
+        fields["acceleration"] = acceleration(block, auc, wanted, values)
     else:
         fields["at"] = np.atleast_1d(np.asarray(at, np.float64))
     if run.points is not None:
@@ -226,7 +226,7 @@ def resample_marker(
     design = design_of(block.cohort)
     raw, positions = resample_alone(block, design, statistic, count, rng, stratified)
     auc, values = block.run(lambda: design.estimate(block)), block.read(statistic)[0]
-    limits = bootstrap_limits(block.curves, auc, statistic, values, raw.copy(), method, confidence)
+    limits = bootstrap_limits(block, auc, statistic, values, raw.copy(), method, confidence)
     status = TOO_FEW if np.isnan(auc.variance[0]) else OK
     if np.count_nonzero(~np.isnan(raw[0])) < 2:
         status, limits[:] = "under two resamples held both classes", np.nan

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._engine.curves import Curves
+from fastroc._engine.curve_block import CurveBlock
 from fastroc._engine.estimates import Estimates
+from fastroc._engine.timed_blocks import ConcordanceBlock
 from fastroc._input.options import Confidence
 from fastroc._input.statistic import Statistic
 from fastroc._kernels.acceleration import influence_moments
@@ -33,7 +34,7 @@ def describe_method(method: str, statistic: Statistic) -> str:
 
 
 def bootstrap_limits(
-    curves: Curves,
+    block: CurveBlock,
     auc: Estimates,
     statistic: Statistic,
     values: Array,
@@ -59,7 +60,7 @@ def bootstrap_limits(
                 np.count_nonzero(replicates < values[:, None] + s, axis=1) for s in (-slack, slack)
             ]
             bias = special.ndtri(np.clip(sum(below) / 2, 0.5, valid - 0.5) / valid)
-            skew = acceleration(curves, auc, statistic, values)
+            skew = acceleration(block, auc, statistic, values)
             z = bias + (bias + z) / np.maximum(1 - skew * (bias + z), 1e-9)
         limits = _quantiles(replicates, valid, special.ndtr(z))
         if method == "basic":
@@ -75,7 +76,7 @@ def bootstrap_limits(
                 limits = _stretched(
                     limits, values, statistic.most, stretch(auc, confidence, spread)
                 )
-            limits = _guarded(limits, curves, auc, statistic, values, confidence)
+            limits = _guarded(limits, block, auc, statistic, values, confidence)
     limits[:, np.broadcast_to(np.isnan(auc.variance), len(values))] = np.nan
     return confidence.bounded(limits[0], limits[1], 0.0, statistic.most)
 
@@ -110,7 +111,8 @@ def _shrinkage(size: Array) -> Array:
 
 
 def _row_expansion(auc: Estimates, confidence: Confidence) -> Array:
-    df = auc.df if auc.extra_df is None else 1 / (1 / auc.df - 1 / auc.extra_df)
+    with np.errstate(divide="ignore"):
+        df = auc.df if auc.extra_df is None else 1 / (1 / auc.df - 1 / auc.extra_df)
     return expansion(auc.smaller, df, confidence.tail)
 
 
@@ -147,9 +149,11 @@ def _quantiles(ordered: Array, valid: Array, levels: Array) -> Array:
     return np.asarray(lower + (position - index) * (upper - lower))
 
 
-def acceleration(curves: Curves, auc: Estimates, statistic: Statistic, values: Array) -> Array:
+def acceleration(block: CurveBlock, auc: Estimates, statistic: Statistic, values: Array) -> Array:
     """Σu³ / 6 (Σu²)^1.5 over the subjects' influences u, which needs no jackknife."""
-    sizes = auc.sizes.T
+    if isinstance(block, ConcordanceBlock):
+        return block.acceleration()
+    sizes, curves = auc.sizes.T, block.curves
     if statistic.is_area:
         second, third = moments = np.empty((2, len(curves), 2))
         influence_moments(
@@ -166,7 +170,7 @@ def acceleration(curves: Curves, auc: Estimates, statistic: Statistic, values: A
 
 def _guarded(
     limits: Array,
-    curves: Curves,
+    block: CurveBlock,
     auc: Estimates,
     statistic: Statistic,
     values: Array,
@@ -176,7 +180,7 @@ def _guarded(
         where = auc.is_doubtful | (limits[1] - limits[0] <= _ROUNDING)
         widen_to_newcombe(limits, auc, where, critical_values(confidence, auc.extra_df))
         return limits
-    pulls = unseen_pulls(curves, auc.sizes, statistic, values, confidence)
+    pulls = unseen_pulls(block.curves, auc.sizes, statistic, values, confidence)
     margins = np.sqrt((limits - values) ** 2 + (pulls**2).sum(axis=1))
-    margins = np.maximum(margins + coarse_bias(curves, auc, statistic, values), 0)
+    margins = np.maximum(margins + coarse_bias(block.curves, auc, statistic, values), 0)
     return np.asarray(values + margins * [[-1], [1]])

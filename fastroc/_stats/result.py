@@ -9,6 +9,7 @@ import numpy as np
 
 import fastroc
 from fastroc._input.directions import directions
+from fastroc._input.follow_up import FollowUp
 from fastroc._input.options import plain
 from fastroc._input.study import Study
 from fastroc._kernels.jit import Array
@@ -158,6 +159,10 @@ class Result(Record):
     n_excluded: int = 0
     n_strata: int | None = None
     n_strata_omitted: int | None = None
+    estimand: str | None = None
+    horizon: Any = None
+    n_censored: Any = None
+    n_competing: Any = None
 
     def _heading(self) -> list[str]:
         def span(counts: Any) -> str:
@@ -166,6 +171,13 @@ class Result(Record):
 
         label = "" if self.pos_label is None else f" ({_to_plain(self.pos_label)!r})"
         subjects = f"{span(self.n_cases)} cases{label}, {span(self.n_controls)} controls"
+        indicated = "cases" if self.estimand is None else "earlier events"
+        if self.estimand is not None:
+            subjects = f"{self.estimand}: {span(self.n_cases)} events{label}, "
+            subjects += f"{span(self.n_censored)} censored"
+        if self.horizon is not None:
+            subjects += f" by then, {span(self.n_controls)} controls"
+            subjects += f" of whom {span(self.n_competing)} had a competing event"
         omitted = f", {self.n_omitted:,} omitted throughout" if self.n_omitted else ""
         if self.n_strata:
             lacking = self.n_strata_omitted
@@ -176,7 +188,7 @@ class Result(Record):
                 f", {self.n_excluded:,}{'' if self.n_strata else ' of other classes'} left out"
             )
         direction = (
-            f"{self.direction} scores indicate cases"
+            f"{self.direction} scores indicate {indicated}"
             if isinstance(self.direction, str)
             else "direction by marker"
         )
@@ -202,7 +214,9 @@ def describe(study: Study, method: str) -> dict[str, Any]:
     ]
     if study.orient:
         method += "; each marker's direction chosen from the data"
-    strata = {}
+    more: dict[str, Any] = {}
+    if isinstance(cohort, FollowUp):
+        method, more = _with_follow_up(method, cohort)
     if cohort.covariates is not None:
         names = cohort.covariate_names
         terms = ", ".join(names[:6]) + ", ..." * (len(names) > 6)
@@ -210,16 +224,30 @@ def describe(study: Study, method: str) -> dict[str, Any]:
     if cohort.stratum is not None:
         method += f"; within strata, weighted as {cohort.strata_weights!r}"
         omitted = (cohort.source or cohort).n_strata - cohort.n_strata
-        strata = {"n_strata": cohort.n_strata, "n_strata_omitted": omitted}
-    return strata | {
+        more |= {"n_strata": cohort.n_strata, "n_strata_omitted": omitted}
+    return more | {
         "method": method + (f"; with {' and '.join(design)}" if design else ""),
         "pos_label": cohort.pos_label,
         "direction": directions(signs[:1])[0] if (signs == signs[0]).all() else directions(signs),
-        "n_cases": int(cohort.counts[0]),
-        "n_controls": int(cohort.counts[1]),
+        "n_cases": int(cohort.reported_counts[0]),
+        "n_controls": int(cohort.reported_counts[1]),
         "n_omitted": cohort.n_omitted,
         "n_excluded": cohort.n_excluded,
     }
+
+
+def _with_follow_up(method: str, cohort: FollowUp) -> tuple[str, dict[str, Any]]:
+    estimand, (_, censored, competing) = cohort.estimand, cohort.events
+    fields = {"estimand": str(estimand), "n_censored": censored, "n_competing": competing}
+    method = method.replace("DeLong's", "the infinitesimal jackknife's")
+    if estimand.is_horizon:
+        method += f"; cumulative cases and dynamic controls at time {estimand.end:g}"
+        fields["horizon"] = estimand.end
+    else:
+        method = f"{method.replace('AUCs', 'C-indexes').replace('AUC', 'C-index')}; {estimand}"
+    if estimand.is_horizon or estimand.is_uno:
+        method += ", weighted by the Kaplan-Meier curve of censoring"
+    return method, fields
 
 
 def first_reason(reasons: dict[str, Array]) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from fastroc._docs import documented
 from fastroc._engine.designs import Design, design_of
+from fastroc._engine.designs.followed import Followed
 from fastroc._engine.designs.layout import Layout
 from fastroc._engine.estimates import Estimates
 from fastroc._engine.sorted_block import SortedBlock
@@ -82,7 +83,11 @@ def strata_fields(block: SortedBlock, pooled: float, confidence: Confidence) -> 
     cohort = block.cohort
     if cohort.stratum_labels is None:
         return {}
-    each = _estimate_each(block)
+    design = design_of(cohort)
+    if isinstance(design, Followed):
+        each, weights = design.estimate_strata(block)
+    else:
+        each, weights = _estimate_each(block), block.stratum_weights[0]
     se, (low, high) = auc_limits(each, "auto", confidence)
     n_cases, n_controls = cohort.by_stratum(cohort.copies).astype(np.int64)
     table = Strata(
@@ -93,7 +98,7 @@ def strata_fields(block: SortedBlock, pooled: float, confidence: Confidence) -> 
         high=high,
         n_cases=n_cases,
         n_controls=n_controls,
-        weight=block.stratum_weights[0],
+        weight=weights,
     )
     return {"strata": table, "heterogeneity_pvalue": _heterogeneity(each, pooled)}
 

@@ -60,14 +60,19 @@ class Adjusted(Design):
         parts = np.array([np.einsum("ij,ij->i", *2 * [values[:, at]]) for at in influences.parts])
         parts[:, parts.sum(axis=0) < ROUNDING] = 0
         variance, df = parts.sum(axis=0), satterthwaite(parts, influences.df[:, None])
-        sizes, extra_df = influences.sizes, None
-        if self.cohort.cluster is not None:
-            extra_df = shortfall(df, df_if_independent(sizes))
+        sizes, se = influences.sizes, np.sqrt(variance)
+        if (reported := influences.reported) is not None:
+            se = np.sqrt(np.einsum("ij,ij->i", reported, reported)) * np.sign(variance)
         counts, units = (np.tile(each[:, None], len(block)) for each in (self.counts, self.units))
-        known = Estimates(
-            value, variance, np.sqrt(variance), df, counts, sizes, units, *self._ties(described)
+        known = Estimates(value, variance, se, df, counts, sizes, units, *self._ties(described))
+        return replace(
+            known,
+            extra_df=self._extra_df(df, sizes),
+            coarseness=np.full(len(block), self.coarseness),
         )
-        return replace(known, extra_df=extra_df, coarseness=np.full(len(block), self.coarseness))
+
+    def _extra_df(self, df: Array, sizes: Array) -> Array | None:
+        return None if self.cohort.cluster is None else shortfall(df, df_if_independent(sizes))
 
     @staticmethod
     def _ties(described: Array) -> tuple[Array, Array]:
@@ -75,7 +80,7 @@ class Adjusted(Design):
 
     @property
     def counts(self) -> Array:
-        return self.cohort.counts
+        return self.cohort.reported_counts
 
     @property
     def coarseness(self) -> float:
@@ -95,31 +100,32 @@ class Adjusted(Design):
     @lazy
     def _columns(self) -> Array | None:
         """The column that each slot is added to, where slots share one."""
-        if self.cohort.cluster is not None:
-            return self.cohort.clusters_by_kind[0]
+        cohort = self.cohort.everyone
+        if cohort.cluster is not None:
+            return cohort.clusters_by_kind[0]
         if self.fit_error is None or not self.layout.is_lone.any():
             return None
-        stratum = self.cohort.stratum_of_slot
+        stratum = cohort.stratum_of_slot
         own = np.arange(len(stratum))
-        return np.where(self.layout.is_lone[stratum], self.cohort.edges[0, stratum], own)
+        return np.where(self.layout.is_lone[stratum], cohort.edges[0, stratum], own)
 
     @property
     def n_columns(self) -> int:
-        cohort = self.cohort
+        cohort = self.cohort.everyone
         return len(cohort) if cohort.cluster is None else int(cohort.clusters_by_kind[1][-1])
 
     def place(self, block: SortedBlock, out: Array) -> tuple[Array, Array]:
         """The rows of the second result: the variance without clusters, and the `untied` shares."""
-        columns = self._columns
+        columns, everyone = self._columns, self.cohort.everyone
         by_slot = out
         if columns is not None:
-            by_slot = block.threads.buffer("slots' influences", (len(block), len(self.cohort)))
+            by_slot = block.threads.buffer("slots' influences", (len(block), len(everyone)))
         value, untied = self.by_slot(block, by_slot)
         unclustered = np.zeros(len(block))
         if columns is not None:
             out[:] = 0
             add_rows_by(columns, by_slot, out)
-            copies = 1 if self.cohort.copies is None else self.cohort.copies
+            copies = 1 if everyone.copies is None else everyone.copies
             unclustered = np.einsum("ij,ij->i", by_slot, by_slot / copies)
         return value, np.vstack([unclustered, untied])
 
@@ -134,7 +140,7 @@ class Adjusted(Design):
         if self.fit_error is not None:
             self.fit_error.add(block, self.fit_error.slopes(block, FULL_AREA)[:, 0], out)
             out[:, cohort.case_slots :] *= self.fit_error.inflation
-        out *= layout.corrections
+        self._correct(out)
         if layout.is_lone.any():
             # Where a class has one unit, only other strata can tell how its own might vary.
             lone = weights[layout.is_lone]
@@ -145,15 +151,29 @@ class Adjusted(Design):
         untied[:, layout.is_lone, 1:] = untied[:, layout.is_lone, :1]
         return value, (weights @ untied).T
 
+    def _correct(self, by_slot: Array) -> None:
+        by_slot *= self.layout.corrections
+
+    def by_cluster(self, block: SortedBlock, size: int) -> Array:
+        """One marker's influences, in the order of the clusters' own codes."""
+        cohort, values, out = self.cohort.everyone, np.empty((1, self.n_columns)), np.zeros(size)
+        auc, described = self.place(block, values)
+        assert cohort.cluster is not None
+        out[cohort.cluster[cohort.order]] = self.influences(auc, values, described).values[
+            0, self._columns
+        ]
+        return out
+
     def influences(self, auc: Array, values: Array, spreads: Array) -> Influences:
-        cohort, sizes = self.cohort, np.tile(self.sizes[:, None], len(auc))
-        if cohort.cluster is None:
+        cohort, sizes = self.cohort.everyone, np.tile(self.sizes[:, None], len(auc))
+        if len(self._df) > 1:
             parts = slice(0, cohort.case_slots), slice(cohort.case_slots, len(cohort))
             return Influences(auc, values, parts, self._df, sizes)
-        variance = np.einsum("ij,ij->i", values, values)
-        sizes = effective_sizes(
-            sizes, self.units[:, None], variance * (variance > ROUNDING), spreads[0]
-        )
+        if cohort.cluster is not None:
+            variance = np.einsum("ij,ij->i", values, values)
+            sizes = effective_sizes(
+                sizes, self.units[:, None], variance * (variance > ROUNDING), spreads[0]
+            )
         return Influences(auc, values, (slice(0, self.n_columns),), self._df, sizes)
 
     @lazy
@@ -165,8 +185,8 @@ class Adjusted(Design):
         if cohort.cluster is None:
             return df
         classes = slice(0, cohort.case_slots), slice(cohort.case_slots, None)
-        columns = cohort.clusters_by_kind[0]
-        shares = (sum_by(columns[at], layout.shares[at], self.n_columns) for at in classes)
+        columns, bounds = cohort.clusters_by_kind
+        shares = (sum_by(columns[at], layout.shares[at], bounds[-1]) for at in classes)
         within = satterthwaite(1 / self.units, df)
         return np.array([min(of_means(*shares)[2], within)])
 
@@ -176,4 +196,6 @@ class Adjusted(Design):
     def resamples(
         self, count: int, rng: Seed, threads: Threads, stratified: bool = True
     ) -> Resamples:
-        return AdjustedResamples(self.layout, self.fit_error, stratified, count, rng, threads)
+        return AdjustedResamples(
+            self.layout, self.fit_error, self.sampler(stratified), count, rng, threads
+        )

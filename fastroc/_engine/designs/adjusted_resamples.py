@@ -6,6 +6,7 @@ from fastroc._engine.blocks import Limits
 from fastroc._engine.curve_block import lazy
 from fastroc._engine.curves import Curves, read_curves
 from fastroc._engine.resampling import Resamples
+from fastroc._engine.samplers import Sampler
 from fastroc._engine.sorted_block import SortedBlock
 from fastroc._engine.threads import Threads
 from fastroc._input.options import Seed
@@ -27,12 +28,12 @@ class AdjustedResamples(Resamples):
         self,
         layout: Layout,
         fit_error: FitError | None,
-        stratified: bool,
+        sampler: Sampler,
         count: int,
         rng: Seed,
         threads: Threads,
     ) -> None:
-        super().__init__(layout.sampler(stratified), count, rng, threads)
+        super().__init__(sampler, count, rng, threads)
         self._layout, self._fit_error = layout, fit_error
 
     def share(self, n_markers: int, *, out_of_bag: bool = False) -> Limits:

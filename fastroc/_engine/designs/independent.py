@@ -45,9 +45,14 @@ class Design:
         )
 
     @lazy
+    def row_sizes(self) -> Array:
+        """What the cases and the controls would be worth as independent subjects."""
+        return np.asarray(self.class_sums(1) ** 2 / self.class_sums(2))[:, 0]
+
+    @lazy
     def units(self) -> Array:
         """The cohort's cases and controls, as in `Estimates`."""
-        return np.asarray(self.class_sums(1) ** 2 / self.class_sums(2))[:, 0]
+        return self.row_sizes
 
     @lazy
     def cells(self) -> Cells:

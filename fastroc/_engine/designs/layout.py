@@ -51,9 +51,14 @@ class Layout:
 
     @lazy
     def units(self) -> Array:
-        if self.cohort.cluster is None:
-            return self.sizes
-        return 1 / self.cohort.by_stratum(self._within * self._in_cluster)
+        cohort = self.cohort
+        units = (
+            self.sizes
+            if cohort.cluster is None
+            else 1 / cohort.by_stratum(self._within * self._in_cluster)
+        )
+        # In a C-index, events also serve as each other's controls.
+        return units if cohort.has_classes else np.tile(units.max(axis=0), (2, 1))
 
     @lazy
     def is_lone(self) -> Array:
@@ -67,15 +72,21 @@ class Layout:
         return np.asarray(self.cohort.edges[side, np.arange(len(side))][self.is_lone])
 
     @lazy
+    def leverages(self) -> Array:
+        """Each slot's unit's part in its own class's mean, or 0 if it is alone there."""
+        cohort = self.cohort
+        own = (
+            self._by_slot(1 / cohort.by_stratum(cohort.copies))
+            if cohort.cluster is None
+            else self._in_cluster
+        )
+        return np.where(own < 1 - 1e-9, own, 0)
+
+    @lazy
     def corrections(self) -> Array:
         """What makes the square of each unit's influence unbiased."""
-        cohort = self.cohort
-        if cohort.cluster is not None:
-            own, copies = self._in_cluster, 1
-        else:
-            own = self._by_slot(1 / cohort.by_stratum(cohort.copies))
-            copies = 1 if cohort.copies is None else cohort.copies  # type: ignore[assignment]
-        return np.asarray((np.where(own < 1 - 1e-9, 1 - own, 1) * copies) ** -0.5)
+        copies = self.cohort.copies if self.cohort.cluster is None else None
+        return np.asarray(((1 - self.leverages) * (1 if copies is None else copies)) ** -0.5)
 
     @lazy
     def _homes(self) -> tuple[Array, Array | None]:

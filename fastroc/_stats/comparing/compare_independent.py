@@ -40,7 +40,7 @@ from . import venkatraman
 from .comparison import Adjustment, Comparison, Method, Plan, read_plan
 from .resampled import resampled_fields
 
-_SUMMED = {"n_omitted", "n_excluded", "n_strata", "n_strata_omitted"}
+_SUMMED = {"n_omitted", "n_excluded", "n_strata", "n_strata_omitted", "n_censored", "n_competing"}
 
 
 @documented
@@ -238,13 +238,13 @@ def _linked(
     plan: Plan, blocks: list[SortedBlock], raw: Array, rng: np.random.Generator
 ) -> dict[str, Any]:
     """Subgroups that share clusters have influences in the same columns."""
-    clusters: list[Any] = [block.cohort.cluster for block in blocks]
+    clusters: list[Any] = [block.cohort.everyone.cluster for block in blocks]
     values, estimates = np.zeros((len(blocks), max(map(np.max, clusters)) + 1)), []
-    for block, cluster, row in zip(blocks, clusters, values, strict=True):
-        by_slot = np.empty((1, len(cluster)))
-        Adjusted(block.cohort).by_slot(block, by_slot)
-        row[:] = np.bincount(cluster[block.cohort.order], by_slot[0], len(row))
-        estimates.append(design_of(block.cohort).estimate(block))
+    for block, row in zip(blocks, values, strict=True):
+        design = design_of(block.cohort)
+        by_row = design if isinstance(design, Adjusted) else Adjusted(block.cohort)
+        row[:] = by_row.by_cluster(block, len(row))
+        estimates.append(design.estimate(block))
     df, sizes = min(each.df for each in estimates), np.hstack([each.sizes for each in estimates])
     influences = Influences(raw, values, (slice(0, values.shape[1]),), df, sizes)
     return plan.test(influences, blocks[0].threads)

@@ -105,8 +105,6 @@ def delong(
         auc=influences.estimate,
         se=np.sqrt(np.diag(covariance)),
         covariance=covariance,
-        case_covariance=parts[0]
-        if study.cohort.cluster is None and not study.cohort.is_adjusted
-        else None,
+        case_covariance=parts[0] if len(parts) == 2 and not study.cohort.is_adjusted else None,
         status=TOO_FEW if np.isnan(covariance[0, 0]) else OK,
     )

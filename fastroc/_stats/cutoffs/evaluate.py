@@ -191,6 +191,7 @@ def evaluation_fields(
 
 def positives(study: Study, threshold: Any, marker: int = 0) -> Array:
     """Whether each analysed row tests positive. Only the curve's own NaN threshold may be NaN."""
+    study.cohort.require_classes("a threshold")
     block = study.read(marker, marker + 1).as_dense(study.markers.n_rows)
     block, higher = block.take_rows(study.cohort.rows), study.signs[marker] < 0
     scores, levels = block.values[:, 0], block.levels.get(0)

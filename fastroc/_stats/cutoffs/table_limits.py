@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastroc._engine.censoring import CensoringError
 from fastroc._engine.designs.cluster_tables import of_means
 from fastroc._engine.estimates import shortfall
 from fastroc._input.cohort import Cohort
+from fastroc._input.follow_up import FollowUp
 from fastroc._input.options import Confidence
 from fastroc._kernels.jit import Array
 from fastroc._kernels.score_limits import wilson
@@ -77,9 +79,22 @@ class Cells:
         if weights is not None and cohort.sample_weight is not None:
             self._squares = np.bincount(cell, weights * cohort.sample_weight, 4) * 1.0
         if cohort.cluster is not None:
-            size = 4 * (int(cohort.cluster.max()) + 1)
+            size = 4 * (int(np.max(cohort.everyone.cluster)) + 1)  # type: ignore[arg-type]
             self._clusters = (
                 np.bincount(4 * cohort.cluster + cell, weights, size).reshape(-1, 4) * 1.0
+            )
+
+        self._covariance, self._errors = np.diag(self._squares), self._clusters
+        if isinstance(cohort, FollowUp):
+            self._allow_for_censoring(cohort, cell[cohort.order])
+
+    def _allow_for_censoring(self, cohort: FollowUp, cell: Array) -> None:
+        everyone, weighted = cohort.everyone, (cell == np.arange(4)[:, None]) * cohort.weights
+        errors = CensoringError(cohort).joined(weighted, np.empty((4, len(everyone))))
+        self._covariance = errors / (1 if everyone.copies is None else everyone.copies) @ errors.T
+        if everyone.cluster is not None:
+            self._errors = np.column_stack(
+                [np.bincount(everyone.cluster[everyone.order], row) for row in errors]
             )
 
     def proportion(self, name: str) -> Proportion:
@@ -90,12 +105,12 @@ class Cells:
         gradient, is_inside = (hits - share * both) / total, 0 < share < 1
         size = total**2 / (self._squares @ both)
         if is_inside:
-            size = share * (1 - share) / (self._squares @ gradient**2)
+            size = share * (1 - share) / (gradient @ self._covariance @ gradient)
         if self._clusters is None or not total:
             return Proportion(share, size)
         shares = self._clusters @ both / total
         (corrections, _), (units, _), df = of_means(shares)
-        influences = self._clusters @ gradient * corrections
+        influences = self._errors @ gradient * corrections
         if not is_inside or not (variance := influences @ influences) >= 0:
             return Proportion(share, min(size, units))
         # The corrected variance of n independent subjects is p (1 - p) / (n - 1).

@@ -39,6 +39,7 @@ class Effects(Measure):
     reads_curves = False
 
     def describe(self, study: Study) -> str:
+        study.cohort.require_classes("a fold change")
         return f"fold changes of {SCALES[self.scale]}"
 
     def started(self, run: Run) -> "Effects":

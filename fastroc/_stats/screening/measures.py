@@ -95,9 +95,7 @@ class BootstrapLimits(Measure):
         for name, area in self.areas.items():
             values = auc.value if area.is_full_area else block.read(area)[:, 0]
             replicates = self.drawn.of_block(block, area)[:, 0]
-            limits = bootstrap_limits(
-                block.curves, auc, area, values, replicates, "auto", self.confidence
-            )
+            limits = bootstrap_limits(block, auc, area, values, replicates, "auto", self.confidence)
             fields[f"{name}_low"], fields[f"{name}_high"] = area.scaled(limits)
         return fields
 

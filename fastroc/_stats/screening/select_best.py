@@ -125,9 +125,7 @@ def select_best(
     drawn = design.resamples(count, rng, threads)
     widths = drawn.share(len(study.markers), out_of_bag=True)
     # A marker that nearly parts the classes shows less spread than it has.
-    least_spread = _LEAST_SPREAD * np.sqrt(
-        np.sum(design.class_sums(2) / design.class_sums(1) ** 2) / 12
-    )
+    least_spread = _LEAST_SPREAD * np.sqrt(np.sum(1 / design.row_sizes) / 12)
 
     def resample(block: SortedBlock) -> tuple[Array, Array, Array, Array]:
         """Each marker's AUC, replicates before and after their choice of direction, and errors."""
