@@ -13,22 +13,13 @@ from .samplers import Sampler
 from .threads import Threads
 
 
-def rows_of_slots(cohort: FollowUp) -> Array:
-    """The row of `everyone` in each of a cohort's slots."""
-    return (
-        cohort.order
-        if cohort.whole is None
-        else np.flatnonzero(~cohort.whole.is_censored)[cohort.order]
-    )
-
-
 class CensoringError:
     """One more censoring raises the weights of all later subjects. `fixed` strata ignore that."""
 
     def __init__(self, cohort: FollowUp, fixed: Array | None = None) -> None:
         self._everyone = rows = cohort.everyone
         self._described, self._sources = np.empty((len(rows), 3)), np.full(len(rows), -1, np.int32)
-        self._sources[rows_of_slots(cohort)] = np.arange(len(cohort), dtype=np.int32)
+        self._sources[cohort.rows_of_slots] = np.arange(len(cohort), dtype=np.int32)
         # Nothing after the end matters, so those who outlive it need no order.
         time = np.where(rows.time > rows.estimand.end, np.inf, rows.time)
         kernels.describe_censoring(
@@ -81,7 +72,7 @@ class CensoredSampler(Sampler):
             weights=cohort.weights,
             inner=inner,
             everyone=everyone,
-            rows=rows_of_slots(cohort),
+            rows=cohort.rows_of_slots,
             scales=scales.astype(np.float32)[:, None],
         )
 

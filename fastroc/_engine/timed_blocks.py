@@ -61,9 +61,13 @@ class ConcordanceBlock(HorizonBlock):
     def values(self) -> Any:
         return Block(self.scores.dense(self.cohort.n_rows)).take_rows(self.cohort.rows).values
 
-    def concordances(self, censoring: CensoringError | None = None) -> Concordances:
+    def concordances(
+        self, censoring: CensoringError | None = None, out: Array | None = None
+    ) -> Concordances:
         assert isinstance(self.cohort, FollowUp)
-        return comparable_pairs(self.cohort).measure(self.segments.arrays, censoring, self.threads)
+        return comparable_pairs(self.cohort).measure(
+            self.segments.arrays, censoring, self.threads, out
+        )
 
     def read_complete(self, statistic: Statistic) -> Array:
         if not statistic.is_full_area:

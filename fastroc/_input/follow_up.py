@@ -36,13 +36,15 @@ class FollowUp(Cohort):
     """Once `arranged`, rows are in order of stratum and time, with events before censorings.
 
     At a horizon, those whose class is known stand for the others too, by their `sample_weight`,
-    and the `whole` holds them all. For a C-index, cases are the events that somebody outlasts.
+    and the `whole` holds them all, with those at the rows `known`. For a C-index, cases are the
+    events that somebody outlasts.
     """
 
     time: Array
     event: Array
     estimand: Estimand
     whole: "FollowUp | None" = None
+    known: Array | None = None
 
     by_row: ClassVar[tuple[str, ...]] = (*Cohort.by_row, "time", "event")
     is_exchangeable: ClassVar[bool] = False
@@ -94,6 +96,11 @@ class FollowUp(Cohort):
         return np.asarray(self.stratum.searchsorted(np.arange(self.n_strata + 1)))
 
     @cached_property
+    def rows_of_slots(self) -> Array:
+        """The row of `everyone` in each slot."""
+        return self.order if self.known is None else self.known[self.order]
+
+    @cached_property
     def slots(self) -> Array:
         """The slot of each analysed row."""
         slots = np.empty(len(self), np.uint32)
@@ -129,40 +136,40 @@ class FollowUp(Cohort):
             return cohort
         known, weights = np.flatnonzero(~cohort.is_censored), cohort.inverse_survival()
         weights = weights if cohort.sample_weight is None else weights * cohort.sample_weight
-        cohort = cohort.subset(known, sample_weight=weights[known], whole=cohort)
+        cohort = cohort.subset(known, sample_weight=weights[known], whole=cohort, known=known)
         if cohort.covariates is not None:
             _ = cohort.regression
         return cohort
 
     def _check_times(self) -> None:
+        name, end = "horizon" if self.has_classes else "until", self.estimand.end
+        if self.case_slots and (not self.has_classes or self.time.max() > end):
+            return
         first, last = (
             self.time.min(where=self.event == EVENT, initial=np.inf),
             self.time.max(initial=0),
         )
-        name, end = "horizon" if self.has_classes else "until", self.estimand.end
         if first == np.inf:
             raise InputError(
                 "event",
                 "holds no events in the rows that can be used",
                 "pass follow-up with events",
             )
-        if end < first or (self.has_classes and end >= last):
-            finding = (
-                "before the first event" if end < first else "and nobody is followed beyond it"
-            )
-            remedy = "pass a time from {first:g} to under {last:g}, in the units of {time}"
-            raise InputError(name, f"is {end:g}, {finding}", remedy, first=first, last=last)
+        finding = "before the first event" if end < first else "and nobody is followed beyond it"
+        remedy = "pass a time from {first:g} to under {last:g}, in the units of {time}"
+        raise InputError(name, f"is {end:g}, {finding}", remedy, first=first, last=last)
 
     def _time_order(self) -> Array:
         """Equal rows keep their order, and so do all beyond the end."""
         is_early = self.time <= self.estimand.end
-        early = np.flatnonzero(is_early)
+        early, low = np.flatnonzero(is_early), np.uint64((1 << len(self).bit_length()) - 1)
         # Floats that are not negative sort as their bits do.
-        keys = (self.time.view(np.uint64) << np.uint64(1) | (self.event == CENSORED))[early]
-        order = keys.argsort()
-        keys, order = keys[order], early[order]
-        if not (steps := keys[1:] != keys[:-1]).all():
-            order = np.sort(np.r_[0, np.cumsum(steps)] << 32 | order) & (2**32 - 1)
+        keys = self.time.view(np.uint64) << np.uint64(1) | (self.event == CENSORED)
+        # A sort of the leading bits, with the rows' numbers, leaves the stable one little to do.
+        packed = keys[early] & ~low | early.view(np.uint64)
+        packed.sort()
+        order = (packed & low).view(np.intp)
+        order = order[keys[order].argsort(kind="stable")]
         order = np.concatenate([order, np.flatnonzero(~is_early)])
         return order if self.stratum is None else order[self.stratum_order(self.stratum[order])]
 

@@ -141,10 +141,12 @@ def code_events(
     events: Column, rows: Array | None, wanted: Hashable, censoring: Labels, may_compete: bool
 ) -> tuple[Array, Any]:
     """`CENSORED`, `EVENT` or `COMPETING` for each of the rows, and the label of the event."""
-    if events.values.dtype == bool:
-        events = Column(events.values.view(np.uint8))
-    codes, found = events.coded(rows)
-    labels = found.tolist()
+    codes = events.values if rows is None else events.values[rows]
+    if events.levels is None and (is_one := codes == 1).any() and (is_one | (codes == 0)).all():
+        codes, labels = is_one.view(np.uint8), [0, 1]
+    else:
+        codes, found = events.coded(rows)
+        labels = found.tolist()
     holds = f"holds {listing(labels)}"
     if wanted is None and set(labels) == {1, 2}:
         remedy = "if 1 means censored, as in R, set {pos_label} to 2; if they compete, set {cause}"

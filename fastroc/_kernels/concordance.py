@@ -12,14 +12,41 @@ from .ranking import OPENS_TIE
 # A row of the tree is for 16 ranges of levels. It holds the weight above each, and then that of the
 # events below each, so that a query is two loads a row and an insertion one vector addition.
 BITS, FAN, ROW = 4, 16, 32
-# What `count_pairs` tells of a stratum: the pairs won, and the shares of all and of the events that
-# are outside their largest tie.
-WON, UNTIED, DESCRIBED = 0, 1, 3
+
+
+@jit
+def describe_pairs(
+    time: Array,
+    slots: Array,
+    n_cases: int,
+    edges: Array,
+    subjects: Array,
+    tops: Array,
+    pairs: Array,
+) -> None:
+    """From rows in order of time: the levels, and each slot's pairs as event and as the later."""
+    for stratum in range(len(tops)):
+        level, below, pending, latest = 0, 0.0, 0.0, 0.0
+        for row in range(edges[stratum], edges[stratum + 1]):
+            slot = slots[unsigned(row)]
+            if pending and (slot >= n_cases or time[unsigned(row)] > latest):
+                level, below, pending = level + 1, below + pending, 0.0
+            subjects[slot, 0], pairs[1, slot] = level, subjects[slot, 1] * below
+            pending, latest = pending + subjects[slot, 2], time[unsigned(row)]
+        tops[stratum], above, pending = level, 0.0, 0.0
+        for row in range(edges[stratum + 1] - 1, edges[stratum] - 1, -1):
+            slot = slots[unsigned(row)]
+            if subjects[slot, 0] < level:
+                level, above, pending = level - 1, above + pending, 0.0
+            pairs[0, slot], pending = subjects[slot, 2] * above, pending + subjects[slot, 1]
 
 
 @jit_inline
-def _query(tree: Array, level: int, top: int) -> tuple[float, float]:
-    """The weight that was inserted above a level, and the events' below it."""
+def _visit(
+    tree: Array, steps: Array, subjects: Array, slot: int, top: int, inserts: bool
+) -> tuple[float, float]:
+    """A subject's pairs with those in the tree, as the later one and as the event."""
+    level, weight, as_event = unsigned(subjects[slot, 0]), subjects[slot, 1], subjects[slot, 2]
     later = earlier = tree.dtype.type(0)
     base = unsigned(0)
     while top:
@@ -28,38 +55,65 @@ def _query(tree: Array, level: int, top: int) -> tuple[float, float]:
             level >> unsigned(BITS),
             top >> unsigned(BITS),
         )
-        later += tree[base + level, digit]
-        earlier += tree[base + level, digit + unsigned(FAN)]
-        base += top + unsigned(1)
-    return float(later), float(earlier)
+        row, base = base + level, base + top + unsigned(1)
+        later += tree[row, digit]
+        earlier += tree[row, digit + unsigned(FAN)]
+        if inserts:
+            added = (
+                load(steps, digit, ROW) * weight
+                + load(steps, digit + unsigned(FAN), ROW) * as_event
+            )
+            store(tree, row, load(tree, row, ROW) + added)
+    return float(weight * earlier), float(as_event * later)
 
 
-@jit_inline
-def _insert(tree: Array, steps: Array, subject: Array, top: int) -> None:
-    level, weight, as_event, base = unsigned(subject[0]), subject[1], subject[2], unsigned(0)
-    while top:
-        digit, level, top = (
-            level & unsigned(FAN - 1),
-            level >> unsigned(BITS),
-            top >> unsigned(BITS),
-        )
-        added = (
-            load(steps, digit, ROW) * weight + load(steps, digit + unsigned(FAN), ROW) * as_event
-        )
-        store(tree, base + level, load(tree, base + level, ROW) + added)
-        base += top + unsigned(1)
-
-
-@jit_inline
-def _record(
-    tree: Array, subject: Array, top: int, scale: float, slot: int, balances: Array, losses: Array
-) -> float:
-    later, earlier = _query(tree, unsigned(subject[0]), top)
-    won, lost = scale * subject[1] * earlier, scale * subject[2] * later
-    balances[slot] += won - lost
-    if len(losses):
-        losses[slot] += lost
-    return float(won)
+@jit
+def _sweep(
+    slots: Array,
+    marks: Array,
+    subjects: Array,
+    top: int,
+    scale: float,
+    steps: Array,
+    tree: Array,
+    balances: Array,
+    losses: Array,
+) -> tuple[float, float, float]:
+    """The pairs won, and the weights of the largest ties of several: in all, and of events."""
+    position, stop, has_losses = unsigned(0), unsigned(len(slots)), len(losses) > 0
+    wins = mode = event_mode = 0.0
+    while position < stop:
+        if top >= unsigned(2**14):
+            far = slots[min(position + unsigned(AHEAD), stop - unsigned(1))]
+            near = slots[min(position + unsigned(AHEAD // 2), stop - unsigned(1))]
+            prefetch(subjects, far)
+            prefetch(balances, far)
+            leaf = tree[unsigned(subjects[near, 0]) >> unsigned(BITS)]
+            prefetch(leaf, 0)
+            prefetch(leaf, FAN)
+        finish = position + unsigned(1)
+        if finish == stop or marks[finish] & OPENS_TIE:
+            slot, position = slots[position], finish
+            won, lost = _visit(tree, steps, subjects, slot, top, True)
+            wins, balances[slot] = wins + won, scale * (won - lost)
+            if has_losses:
+                losses[slot] = scale * lost
+            continue
+        while finish < stop and not marks[finish] & OPENS_TIE:
+            finish += unsigned(1)
+        tie, position, tied, tied_events = slots[position:finish], finish, 0.0, 0.0
+        for share in 0.0, 1.0:
+            for slot in tie:
+                won, lost = _visit(tree, steps, subjects, slot, top, False)
+                wins += won / 2
+                balances[slot] = (balances[slot] if share else 0.0) + scale * (won - lost) / 2
+                if has_losses:
+                    losses[slot] += scale * lost / 2
+            for slot in tie[: 0 if share else len(tie)]:
+                _visit(tree, steps, subjects, slot, top, True)
+                tied, tied_events = tied + subjects[slot, 1], tied_events + subjects[slot, 2]
+        mode, event_mode = max(mode, tied), max(event_mode, tied_events)
+    return wins, mode, event_mode
 
 
 @jit
@@ -74,60 +128,33 @@ def count_pairs(
     losses: Array,
     described: Array,
 ) -> None:
-    """Add up markers × slots pairs, times their stratum's scale, with ties at half.
+    """Count markers × slots pairs, times their stratum's scale, with ties at half.
 
     `losses`, unless it has no columns, gets those that each event loses, and `balances` those won
     as the later subject less these. `steps` is what a subject and an event add, by digit.
+    `described` gets what `_sweep` returns for each marker and stratum.
     """
     slots, marks, bounds = ranked
     for segment in range(len(bounds)):
-        marker, stratum = divmod(segment, len(tops))
-        position, stop, top = bounds[segment, 0], bounds[segment, 2], unsigned(tops[stratum])
-        balance, lost, scale = balances[marker], losses[marker], scales[stratum]
+        (marker, stratum), own = (
+            divmod(segment, len(tops)),
+            slice(bounds[segment, 0], bounds[segment, 2]),
+        )
         tree[: tops[stratum] // (FAN - 1) + 8] = 0
-        won = total = events = mode = event_mode = 0.0
-        while position < stop:
-            if top >= 2**14:
-                far, near = (
-                    slots[min(position + AHEAD, stop - 1)],
-                    slots[min(position + AHEAD // 2, stop - 1)],
-                )
-                prefetch(subjects, far)
-                prefetch(balance, far)
-                prefetch(tree, unsigned(subjects[near, 0]) >> unsigned(BITS))
-            finish = position + 1
-            while finish < stop and not marks[unsigned(finish)] & OPENS_TIE:
-                finish += 1
-            slot = slots[unsigned(position)]
-            tied, tied_events = float(subjects[slot, 1]), float(subjects[slot, 2])
-            if finish == position + 1:
-                won += _record(tree, subjects[slot], top, scale, slot, balance, lost)
-                _insert(tree, steps, subjects[slot], top)
-            else:
-                tied = tied_events = 0.0
-                for is_before in True, False:
-                    for slot in slots[position:finish]:
-                        won += _record(tree, subjects[slot], top, scale / 2, slot, balance, lost)
-                    for slot in slots[position : finish if is_before else position]:
-                        _insert(tree, steps, subjects[slot], top)
-                        tied, tied_events = (
-                            tied + subjects[slot, 1],
-                            tied_events + subjects[slot, 2],
-                        )
-            total, events, position = total + tied, events + tied_events, finish
-            mode, event_mode = max(mode, tied), max(event_mode, tied_events)
-        own = described[marker, stratum]
-        own[WON], own[UNTIED], own[UNTIED + 1] = won, 1 - mode / total, 1 - event_mode / events
+        known = subjects, unsigned(tops[stratum]), scales[stratum], steps, tree
+        found = _sweep(slots[own], marks[own], *known, balances[marker], losses[marker])
+        for index, value in enumerate(found):
+            described[index, marker, stratum] = value
 
 
 @jit
-def centre(values: Array, as_event: Array, as_either: Array, balances: Array) -> None:
+def centre(values: Array, shares: Array, balances: Array) -> None:
     """Turn balances into influences: each slot's pairs won, less those expected."""
+    as_event, as_later = shares[0], shares[1]
     for marker, value in enumerate(values):
-        for slot in range(len(as_event)):
-            balances[marker, unsigned(slot)] += (
-                as_event[unsigned(slot)] - value * as_either[unsigned(slot)]
-            )
+        out = balances[marker]
+        for slot in range(len(out)):
+            out[slot] += (1 - value) * as_event[slot] - value * as_later[slot]
 
 
 @jit_inline

@@ -91,7 +91,7 @@ class AucOverTime(Result, Table):
     --------
     {follow_up}
     >>> fastroc.auc_ci(outcome.at([0.5, 1, 2]), x).n_cases
-    array([ 78, 112, 134])
+    array([ 82, 111, 134])
     """
 
     _last_columns = ("n_cases", "n_controls", "n_censored", "n_competing", "status")

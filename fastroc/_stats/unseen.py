@@ -46,9 +46,9 @@ def coarse_bias(curves: Curves, auc: Estimates, statistic: Statistic, values: Ar
         return statistic.most * blur * np.array([1 - shares, shares])
     if not statistic.is_area:
         return moved_along(curves, statistic, shares, 0.5 / auc.sizes[1], blur)
-    # Over a range the steps' errors average out to a known one, so both limits move with it.
+    # Over a range the steps' errors average out to a known one, and one limit moves with it.
     down, up = moved_along(curves, statistic, shares, blur, blur / 2)
-    return statistic.most * np.array([down - up, up - down])
+    return statistic.most * np.maximum([down - up, up - down], 0)
 
 
 def moved_along(

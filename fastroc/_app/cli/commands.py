@@ -126,7 +126,7 @@ def screen(
             against[name] = found[0] if len(found) == 1 else found or None
     result = _analyse(
         "screen_groups" if groups else "screen",
-        data.y,
+        data.outcome,
         data.X,
         data.options | against | vars(area) | rule.keywords() | run.keywords(),
         direction=direction,
@@ -179,7 +179,7 @@ def auc(
     data, scores = source.read_one(**within.keywords())
     result = _analyse(
         name,
-        data.y,
+        data.outcome,
         scores,
         data.options | data.adjustment | own,
         direction=direction,
@@ -231,7 +231,7 @@ def compare(
         names = labels.names(data.by)  # type: ignore[arg-type]
     result = _analyse(
         "compare",
-        data.y,
+        data.outcome,
         scores,
         data.options | data.adjustment | vars(area) | run.keywords(),
         by=data.by,
@@ -271,7 +271,7 @@ def cutoff(
     data, scores = source.read_one()
     result = _analyse(
         "cutoff",
-        data.y,
+        data.outcome,
         scores,
         data.options | rule.keywords() | run.keywords(),
         direction=direction,
@@ -282,7 +282,7 @@ def cutoff(
     )
     to.send(result, cutoff_text)
     area = _analyse(
-        "auc_ci", data.y, scores, data.options, direction=direction, workers=run.workers
+        "auc_ci", data.outcome, scores, data.options, direction=direction, workers=run.workers
     )
     if area.high < 0.5:
         other = "lower" if direction == "higher" else "higher"
@@ -308,7 +308,7 @@ def evaluate(
     data, scores = source.read_one()
     result = _analyse(
         "evaluate",
-        data.y,
+        data.outcome,
         scores,
         data.options,
         threshold=_thresholds([threshold], data.markers)[0],

@@ -51,6 +51,18 @@ class Source:
         list[str] | None,
         flag("The outcome of a control; other classes are left out.", metavar="LABEL"),
     ] = None
+    time: Annotated[
+        str | None, flag("Lengths of follow-up; --outcome is then the event.", metavar="COLUMN")
+    ] = None
+    horizon: Annotated[
+        list[float] | None,
+        flag("Cases have the event by this time. Without it, the C-index.", metavar="TIME"),
+    ] = None
+    cause: Annotated[
+        str | None, flag("The event of interest, where others compete.", metavar="LABEL")
+    ] = None
+    until: Annotated[float | None, flag("The C-index counts events up to this time.")] = None
+    weighting: Annotated[str, flag("The C-index's: harrell or uno.")] = "harrell"
     marker: Annotated[
         list[str] | None,
         flag("A marker to use, or repeated, several. By default, all.", metavar="NAME"),
@@ -100,6 +112,7 @@ class Source:
             sample_weight=self.sample_weight,
             omit_missing=self.omit_missing,
             normalize=self.normalize,
+            follow_up=self._follow_up(),
             **design,
         )
         say(f"Read {dataset.n_rows:,} samples ({', '.join(dataset.notes)}).")
@@ -110,6 +123,15 @@ class Source:
             most = 8 if self.marker else 100
             say(f"Not used as markers: {listing(data.unused, most)}.")
         return data, dataset.notes
+
+    def _follow_up(self) -> Any:
+        from fastroc._app.files.follow_up import FollowUp
+
+        if self.time is not None:
+            return FollowUp(self.time, self.horizon or (), self.cause, self.until, self.weighting)
+        if self.horizon or self.cause or self.until is not None or self.weighting != "harrell":
+            raise ValueError("--horizon, --cause, --until and --weighting need --time")
+        return None
 
     def read_one(self, **design: Any) -> tuple["Selection", Any]:
         """The data, and the scores of their only marker."""

@@ -25,6 +25,7 @@ _FLAGS = {
     "total_counts": "--normalize",
     "costs": "--cost",
     "y": "--outcome",
+    "event": "--outcome",
     "labels": "--outcome",
     "x": "the marker",
     "X": "the data",

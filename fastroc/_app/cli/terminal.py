@@ -21,6 +21,8 @@ def screen_text(result: Any, top: int) -> str:
         for name in ("direction", "n_cases", "n_controls")
         if name in ranked and (getattr(result, name) == ranked[name][0]).all()
     ]
+    if result.estimand and result.horizon is None:
+        ranked = ranked.rename({"auc": "c_index"})
     lines = [*_heading(result), "", *_grid(ranked.drop("se", "log10_pvalue", *shared))]
     if len(ranked) < n_rows:
         lines.append(

@@ -13,6 +13,7 @@ from fastroc._errors import InputError
 from . import labels
 from .classes import CODES, Classes, choose_classes
 from .depth import total_counts
+from .follow_up import FollowUp
 from .long import refuse_long
 from .roles import is_bookkeeping
 from .scores import Scores, in_columns, missing_values
@@ -24,7 +25,7 @@ _MOST_SAMPLES = 1000
 
 @dataclass(frozen=True)
 class Selection:
-    """The arguments of an analysis: `fastroc.screen(y, X, **options)`, say.
+    """The arguments of an analysis: `fastroc.screen(outcome, X, **options)`, say.
 
     `roles` names the column behind each keyword, and `notes` tell how labels were read.
     `adjustment` holds the keywords for donors, strata and covariates, which only some take.
@@ -42,6 +43,18 @@ class Selection:
     by: pl.Series | None = None
     adjustment: dict[str, Any] = field(default_factory=dict)
     covariates: Sequence[str] = ()
+    follow_up: FollowUp | None = None
+    times: pl.Series | None = None
+
+    @property
+    def outcome(self) -> Any:
+        if self.follow_up is None or self.times is None:
+            return self.y
+        return self.follow_up.outcome(self.times, self.y)
+
+    @property
+    def has_curves(self) -> bool:
+        return self.follow_up is None or bool(self.follow_up.horizons)
 
     def column(self, name: str) -> Any:
         return self.scores.column(name)
@@ -105,6 +118,7 @@ class Dataset:
         covariates: Sequence[str] = (),
         strata_weights: str | None = None,
         normalize: str | None = None,
+        follow_up: FollowUp | None = None,
         **columns: str | None,
     ) -> Selection:
         """`columns` are named for cluster, frequency, sample_weight, donor, strata and by.
@@ -112,7 +126,7 @@ class Dataset:
         With `groups`, the outcome may have any number of values, and none is positive.
         """
         roles = {"outcome": self._outcome(outcome)}
-        for keyword, name in columns.items():
+        for keyword, name in (columns | {"time": follow_up.time if follow_up else None}).items():
             if name is not None:
                 roles[keyword] = find(name, self.annotation_names, keyword)
         named = [[each] if isinstance(each, str) else each or [] for each in (positive, negative)]
@@ -127,11 +141,15 @@ class Dataset:
         needed = None if omit_missing else pl.repeat(True, self.n_rows, eager=True)
         y, classes = read("outcome", needed, [*named[0], *named[1]]), None
         options: dict[str, Any] = {"nan_policy": "omit" if omit_missing else "raise"}
+        if follow_up is not None and groups:
+            raise InputError("time", "does not apply to groups")
         if not groups:
-            classes = choose_classes(y, *named)
+            classes = (choose_classes if follow_up is None else follow_up.classes)(y, *named)
             y, options["pos_label"] = classes.y, classes.cases[0]
             notes += classes.notes
-            if len(labels.names(y)) > 2:
+            if follow_up is not None and follow_up.cause is not None:
+                options |= {"pos_label": None, "neg_label": classes.controls}
+            elif len(labels.names(y)) > 2:
                 options |= {"pos_label": classes.cases, "neg_label": classes.controls}
                 needed = None if omit_missing else ~y.is_in(classes.others)
         if "cluster" in roles:
@@ -176,6 +194,8 @@ class Dataset:
             by,
             adjustment,
             covariates,
+            follow_up,
+            self._times(roles["time"], needed) if follow_up else None,
         )
 
     def _outcome(self, name: str) -> str:
@@ -235,6 +255,19 @@ class Dataset:
         found = labels.read_labels(self._as_written(name))[0]
         self._check_present(found, needed)
         return found
+
+    def _times(self, name: str, needed: pl.Series | None) -> pl.Series:
+        times = self._covariate(name, needed)
+        if not times.dtype.is_numeric():
+            raise InputError(
+                "time",
+                f"{name!r} holds no numbers",
+                "name each subject's length of follow-up, such as days",
+            )
+        if (wrong := (times < 0).fill_null(False)).any():
+            row = self.table.rows[wrong.arg_true()[0]]
+            raise InputError("time", f"{name!r} is negative in row {row:,}", "correct the cell")
+        return times
 
     def _weights(self, name: str) -> pl.Series:
         weights = in_columns(self.table.only(name), self.decimal)

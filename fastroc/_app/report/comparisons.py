@@ -28,8 +28,13 @@ def paired(study: Study, **keywords: Any) -> Section:
     # DeLong's test draws nothing, but still checks the number of resamples.
     if not study.n_resamples and not keywords:
         del options["n_resamples"]
-    result = fastroc.compare(study.selection.y, study.selection.subset(names), **options)
-    subjects = f"{show.count(result.n_cases)} cases and {show.count(result.n_controls)} controls"
+    result = fastroc.compare(study.selection.outcome, study.selection.subset(names), **options)
+    kinds = (
+        ("cases", "controls") if study.selection.has_curves else ("subjects with events", "without")
+    )
+    subjects = (
+        f"{show.count(result.n_cases)} {kinds[0]} and {show.count(result.n_controls)} {kinds[1]}"
+    )
     text = [*_verdicts(result), f"Differences are first minus second, in {subjects}."]
     if result.n_omitted:
         text.append(
@@ -40,13 +45,14 @@ def paired(study: Study, **keywords: Any) -> Section:
     if turned := [name for name in names if study.points_away(name)]:
         text.append(f"{listing(turned)}: {show.POINTS_AWAY}")
     compared = study.complete(names)
-    curves = {name: compared.on_marker(fastroc.roc, name) for name in names[:_MOST_CURVES]}
+    drawn = names[: _MOST_CURVES * study.selection.has_curves]
+    curves = {name: compared.on_marker(fastroc.roc, name) for name in drawn}
     ranges = study.ranges if keywords.keys() & study.ranges.keys() else {}
     return Section(
         "Comparisons",
         text,
         [_estimates("Marker", result), _pairs("Pairs of markers", result)],
-        [Picture(f"ROC curves in those {subjects}", curves, "roc", ranges)],
+        [Picture(f"ROC curves in those {subjects}", curves, "roc", ranges)] * bool(curves),
         [result.method],
     )
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import fastroc
 
-from . import comparisons, groups, markers, overview
+from . import comparisons, groups, markers, over_time, overview
 from .parts import Section, attempt, render
 from .study import Study
 
@@ -36,11 +36,12 @@ def _two_classes(study: Study) -> list[Section]:
     sections = [overview.subjects(study), overview.screening(study)]
     if len(study.leaders) > 1:
         sections.append(attempt("Comparisons", partial(comparisons.paired, study)))
+    if study.selection.follow_up is not None:
+        sections.append(attempt("AUC over time", partial(over_time.auc_over_time, study)))
     for name in study.leaders:
-        sections += [
-            attempt(f"ROC curve of {name}", partial(markers.curve, study, name)),
-            attempt(f"Cut-off for {name}", partial(markers.cut, study, name)),
-        ]
+        if study.selection.has_curves:
+            sections.append(attempt(f"ROC curve of {name}", partial(markers.curve, study, name)))
+            sections.append(attempt(f"Cut-off for {name}", partial(markers.cut, study, name)))
         if study.selection.by is not None:
             between = partial(comparisons.between_samples, study, name)
             sections.append(attempt(f"{name} by group", between))

@@ -33,6 +33,15 @@ def subjects(study: Study) -> Section:
     )
     outcome = selection.roles["outcome"]
     text = [f"Cases are the subjects whose “{outcome}” is {cases}, and controls {controls}."]
+    if everyone.estimand:
+        text = [f"An event is a “{outcome}” of {cases}, and the estimand is {everyone.estimand}."]
+        counts = {
+            "Events": counts.pop("Cases"),
+            "Censored": everyone.n_censored,
+            "Competing events": everyone.n_competing,
+        } | counts
+        if not selection.has_curves:
+            del counts["Controls"], counts["Competing events"]
     if everyone.n_omitted:
         text.append("A row is left out if its outcome or another column of the design is missing.")
     if everyone.n_strata_omitted:
@@ -50,7 +59,7 @@ def subjects(study: Study) -> Section:
 
 def screening(study: Study) -> Section:
     screen, shown = study.screen, study.screen.top(MOST_ROWS)
-    interval = show.interval_name(study)
+    interval, has_curves = show.interval_name(study), study.selection.has_curves
 
     def column(name: str, form: Any) -> list[str]:
         values = getattr(shown, name)
@@ -58,24 +67,24 @@ def screening(study: Study) -> Section:
 
     columns: dict[str, Sequence[str]] = {
         "Marker": column("marker", str),
-        "AUC": column("auc", show.decimal),
+        study.quantity: column("auc", show.decimal),
         interval: show.spans(shown.low, shown.high),
-        "Grade": column("auc", show.grade),
-        "Unadjusted AUC": column("unadjusted_auc", show.decimal),
+        "Grade": column("auc", show.grade) * has_curves,
+        f"Unadjusted {study.quantity}": column("unadjusted_auc", show.decimal),
         "Partial AUC": column("partial_auc", show.decimal),
         "p": column("pvalue", show.pvalue),
         "Adjusted p": column("adjusted_pvalue", show.pvalue),
         "Family-wise p": column("fwer_pvalue", show.pvalue),
         "Direction": column("marker", study.directions.get),
-        "Cases": column("n_cases", show.count),
-        "Controls": column("n_controls", show.count),
+        "Cases" if has_curves else "Events": column("n_cases", show.count),
+        "Controls" if has_curves else "Censored": column("n_controls", show.count),
         "Note": column("status", show.remark),
     }
-    text, pictures = [show.GRADES_TEXT], []
+    text, pictures = [show.GRADES_TEXT if has_curves else show.C_INDEX_TEXT], []
     if study.direction == "auto":
         text.append("Each marker's direction was chosen from these data, which raises weak AUCs.")
     elif (screen.auc < 0.5).any():
-        text.append("An AUC below 0.5 means that the marker points in the other direction.")
+        text.append("A value below 0.5 means that the marker points in the other direction.")
     if count := screen.n_reversed:
         text.append(
             f"Significant markers that do so, and come last here: {count:,}. Let the data decide "
@@ -85,26 +94,40 @@ def screening(study: Study) -> Section:
         text.append("Markers that missing values leave with very few scores are listed last.")
     if len(shown.auc) > 1:
         pictures = [
-            Picture("AUCs with their intervals", screen, "forest"),
-            Picture("Every marker's p-value and AUC", screen, "volcano", {"top": _MOST_NAMED}),
+            Picture(f"Each {study.quantity} with its interval", screen, "forest"),
+            Picture(
+                f"Every marker's p-value and {study.quantity}",
+                screen,
+                "volcano",
+                {"top": _MOST_NAMED},
+            ),
         ]
-    grid = Grid("Markers by AUC", columns, screen, len(screen.auc))
-    return Section("Areas under the curve", text, [grid], pictures, [screen.method])
+    grid = Grid(f"Markers by {study.quantity}", columns, screen, len(screen.auc))
+    return Section(
+        "Areas under the curve" if has_curves else "C-index",
+        text,
+        [grid],
+        pictures,
+        [screen.method],
+    )
 
 
 def best_marker(study: Study) -> Section:
     selection = study.selection
-    result = fastroc.select_best(selection.y, selection.X, **study.options, **study.resampling)
+    result = fastroc.select_best(
+        selection.outcome, selection.X, **study.options, **study.resampling
+    )
     rows = np.lexsort((-result.auc, -result.win_rate))[:MOST_ROWS]
     columns: dict[str, Sequence[str]] = {
         "Marker": list(map(str, result.marker[rows])),
-        "AUC": list(map(show.decimal, result.auc[rows])),
+        study.quantity: list(map(show.decimal, result.auc[rows])),
         "Direction": [study.directions[name] for name in result.marker[rows]],
         "Share of resamples won": list(map(show.decimal, result.win_rate[rows])),
         "Could be the best": ["yes" if each else "no" for each in result.contenders[rows]],
     }
     text = [
-        f"The best marker is “{result.best}”, with an AUC of {show.decimal(result.apparent_auc)}. "
+        f"The best marker is “{result.best}”, whose {study.quantity} is "
+        f"{show.decimal(result.apparent_auc)}. "
         f"Choosing the best in this way gives {show.decimal(result.out_of_bag_auc)} in subjects "
         "that took no part in the choice."
     ]
@@ -122,6 +145,7 @@ def leaders_caveat(study: Study) -> list[str]:
     if shown == screened:
         return []
     return [
-        f"Details are for the top {shown:,} of {screened:,} markers by AUC. Picking them from "
+        f"Details are for the top {shown:,} of {screened:,} markers by {study.quantity}. Picking "
+        "them from "
         "the same data flatters them, and their intervals and tests do not allow for that."
     ]

@@ -19,6 +19,7 @@ _DESIGN = {
     "sample_weight": "Rows were weighted by the sampling weights in “{}”",
     "donor": "Rows that share a value of “{}” were treated as one donor's cells",
     "strata": "Cases were compared only with controls that share their value of “{}”",
+    "time": "Times of follow-up were those of “{}”",
     "by": "The groups compared were those of “{}”",
 }
 
@@ -65,6 +66,10 @@ class Study:
         return bare
 
     @property
+    def quantity(self) -> str:
+        return "AUC" if self.selection.has_curves else "C-index"
+
+    @property
     def inference(self) -> dict[str, Any]:
         return {"confidence_level": self.confidence_level}
 
@@ -79,14 +84,17 @@ class Study:
     @functools.cached_property
     def screen(self) -> fastroc.Screen:
         keywords = self.options | self.inference | self.area | self.screening
-        return fastroc.screen(self.selection.y, self.selection.X, rng=self.seed, **keywords)
+        return fastroc.screen(self.selection.outcome, self.selection.X, rng=self.seed, **keywords)
 
     @functools.cached_property
-    def everyone(self) -> fastroc.Roc:
+    def everyone(self) -> fastroc.AucInterval:
         """The counts for a marker that is never missing."""
         y = self.selection.y
-        return fastroc.roc(
-            y, np.zeros(len(y)), **self.selection.options, **self.selection.adjustment
+        return fastroc.auc_ci(
+            self.selection.outcome,
+            np.zeros(len(y)),
+            **self.selection.options,
+            **self.selection.adjustment,
         )
 
     @functools.cached_property
@@ -117,7 +125,7 @@ class Study:
 
     def on_marker(self, analysis: Callable[..., Any], name: str, **keywords: Any) -> Any:
         options = self.options | {"direction": self.directions[name]} | keywords
-        return analysis(self.selection.y, self.selection.column(name), **options)
+        return analysis(self.selection.outcome, self.selection.column(name), **options)
 
     def complete(self, names: list[str]) -> "Study":
         """The study of the subjects that have all of these scores."""

@@ -13,6 +13,10 @@ GRADES_TEXT = (
     "Grades follow Table 4 of Nahm (2022): excellent from an AUC of 0.9, good from 0.8, fair from "
     "0.7, poor from 0.6 and fail from 0.5. They describe the estimate, not its interval."
 )
+C_INDEX_TEXT = (
+    "The C-index is the share of comparable pairs in which the subject with the earlier event has "
+    "the more suspicious score. It is 0.5 for a useless marker."
+)
 POINTS_AWAY = "the scores point the other way, so these figures mislead; reverse the direction."
 
 

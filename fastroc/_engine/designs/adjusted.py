@@ -4,6 +4,7 @@ from dataclasses import fields, replace
 
 import numpy as np
 
+from fastroc._engine.covariance import sum_squares
 from fastroc._engine.curve_block import CurveBlock, lazy
 from fastroc._engine.curves import share_won
 from fastroc._engine.estimates import Estimates, satterthwaite, shortfall
@@ -56,13 +57,11 @@ class Adjusted(Design):
     def _of_complete(self, block: SortedBlock) -> Estimates:
         values = block.threads.buffer("influences", (len(block), self.n_columns))
         value, described = self.place(block, values)
-        influences = self.influences(value, values, described)
-        parts = np.array([np.einsum("ij,ij->i", *2 * [values[:, at]]) for at in influences.parts])
+        parts, reported = self._variances(values)
         parts[:, parts.sum(axis=0) < ROUNDING] = 0
-        variance, df = parts.sum(axis=0), satterthwaite(parts, influences.df[:, None])
-        sizes, se = influences.sizes, np.sqrt(variance)
-        if (reported := influences.reported) is not None:
-            se = np.sqrt(np.einsum("ij,ij->i", reported, reported)) * np.sign(variance)
+        variance, df = parts.sum(axis=0), satterthwaite(parts, self._df[:, None])
+        se = np.sqrt(variance if reported is None else reported * np.sign(variance))
+        sizes = self._effective_sizes(variance, described)
         counts, units = (np.tile(each[:, None], len(block)) for each in (self.counts, self.units))
         known = Estimates(value, variance, se, df, counts, sizes, units, *self._ties(described))
         return replace(
@@ -70,6 +69,10 @@ class Adjusted(Design):
             extra_df=self._extra_df(df, sizes),
             coarseness=np.full(len(block), self.coarseness),
         )
+
+    def _variances(self, values: Array) -> tuple[Array, Array | None]:
+        """The parts of the variance, and the one to report if that differs."""
+        return sum_squares(values, self._parts).T, None
 
     def _extra_df(self, df: Array, sizes: Array) -> Array | None:
         return None if self.cohort.cluster is None else shortfall(df, df_if_independent(sizes))
@@ -165,16 +168,23 @@ class Adjusted(Design):
         return out
 
     def influences(self, auc: Array, values: Array, spreads: Array) -> Influences:
-        cohort, sizes = self.cohort.everyone, np.tile(self.sizes[:, None], len(auc))
-        if len(self._df) > 1:
-            parts = slice(0, cohort.case_slots), slice(cohort.case_slots, len(cohort))
-            return Influences(auc, values, parts, self._df, sizes)
-        if cohort.cluster is not None:
-            variance = np.einsum("ij,ij->i", values, values)
-            sizes = effective_sizes(
-                sizes, self.units[:, None], variance * (variance > ROUNDING), spreads[0]
-            )
-        return Influences(auc, values, (slice(0, self.n_columns),), self._df, sizes)
+        sizes = self._effective_sizes(np.einsum("ij,ij->i", values, values), spreads)
+        return Influences(auc, values, self._parts, self._df, sizes)
+
+    def _effective_sizes(self, variance: Array, spreads: Array) -> Array:
+        sizes = np.tile(self.sizes[:, None], len(variance))
+        if self.cohort.cluster is None:
+            return sizes
+        return effective_sizes(
+            sizes, self.units[:, None], variance * (variance > ROUNDING), spreads[0]
+        )
+
+    @property
+    def _parts(self) -> tuple[slice, ...]:
+        n_cases, size = self.cohort.case_slots, self.n_columns
+        return (
+            (slice(0, size),) if len(self._df) == 1 else (slice(0, n_cases), slice(n_cases, size))
+        )
 
     @lazy
     def _df(self) -> Array:

@@ -38,8 +38,7 @@ class Concordance(Followed):
 
     def by_slot(self, block: SortedBlock, out: Array) -> tuple[Array, Array]:
         assert isinstance(block, ConcordanceBlock)
-        found = block.concordances(self._censoring)
-        out[:] = found.influences
+        found = block.concordances(self._censoring, out)
         return found.value, found.untied
 
     def _of_strata(self, block: SortedBlock) -> tuple[Array, Array, Array]:
@@ -85,7 +84,7 @@ class Concordance(Followed):
 
     @lazy
     def _leverages(self) -> Array:
-        return np.asarray(self._by_unit.max(axis=0))
+        return np.asarray(np.maximum(*self._by_unit))
 
     @lazy
     def _df(self) -> Array:

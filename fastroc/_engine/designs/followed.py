@@ -40,19 +40,31 @@ class Followed(Adjusted):
         raise NotImplementedError
 
     @lazy
-    def _factors(self) -> tuple[Array, Array]:
-        """What columns are multiplied by: for inference, and for the reported variance."""
-        everyone, size = self.cohort.everyone, float(self.n_columns)
-        per_copy = np.ones(1)
+    def _factors(self) -> Array:
+        """What the columns' squares are multiplied by: for inference, and to be reported."""
+        everyone, size, factors = (
+            self.cohort.everyone,
+            float(self.n_columns),
+            np.empty((2, self.n_columns)),
+        )
+        np.subtract(1, self._leverages, out=factors[0])
+        factors[0, factors[0] < 1e-9] = np.nan
+        factors[1] = 1 - self._is_scaled / (
+            everyone.counts.sum() if everyone.cluster is None else size
+        )
         if everyone.cluster is None and everyone.copies is not None:
-            per_copy, size = everyone.copies**-0.5, everyone.counts.sum()
-        with np.errstate(divide="ignore"):
-            room = np.where(self._leverages < 1 - 1e-9, 1 - self._leverages, np.nan)
-            return per_copy / np.sqrt(room), per_copy * np.sqrt(size / (size - self._is_scaled))
+            factors *= everyone.copies
+        return np.asarray(np.reciprocal(factors, out=factors))
+
+    def _variances(self, values: Array) -> tuple[Array, Array]:
+        squares, (corrected, reported) = np.square(values, out=values), self._factors
+        parts = [np.einsum("ij,j->i", squares[:, at], corrected[at]) for at in self._parts]
+        return np.array(parts), np.einsum("ij,j->i", squares, reported)
 
     def influences(self, auc: Array, values: Array, spreads: Array) -> Influences:
-        reported = values * self._factors[1]
-        values *= self._factors[0]
+        corrected, reported = np.sqrt(self._factors)
+        reported = values * reported
+        values *= corrected
         return replace(super().influences(auc, values, spreads), reported=reported)
 
     def _extra_df(self, df: Array, sizes: Array) -> Array:

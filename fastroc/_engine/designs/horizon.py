@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastroc._engine.censoring import CensoredSampler, CensoringError, rows_of_slots
+from fastroc._engine.censoring import CensoredSampler, CensoringError
 from fastroc._engine.curve_block import lazy
 from fastroc._engine.samplers import Sampler
 from fastroc._engine.sorted_block import SortedBlock
@@ -33,7 +33,7 @@ class Horizon(Followed):
     @lazy
     def _slots(self) -> Array:
         """Each slot's place among everyone's."""
-        return self.cohort.everyone.slots[rows_of_slots(self.cohort)]
+        return self.cohort.everyone.slots[self.cohort.rows_of_slots]
 
     @lazy
     def shares(self) -> Array:
