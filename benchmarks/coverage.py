@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 import fastroc
-from benchmarks import follow_up
+from benchmarks import follow_up, panels
 from benchmarks.populations import SHAPES, population
 from benchmarks.settings import (
     CLUSTERED,
@@ -207,6 +207,7 @@ INTERVALS = {
     **adjusted("Simultaneous band", simultaneous),
     **adjusted("Paired AUCs", paired(area)),
     **follow_up.INTERVALS,
+    **panels.INTERVALS,
 }
 
 

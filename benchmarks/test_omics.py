@@ -5,6 +5,11 @@ import numpy as np
 import pytest
 import scranpy
 from scipy import sparse
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import fastroc
 from benchmarks.data import cells, cohort
@@ -92,3 +97,22 @@ def test_marker_table(race, n_blocks):
         assert np.allclose(getattr(table, f"{name}_auc")[0], theirs["auc"][0][name])
     assert np.allclose(table.mean.T, theirs["mean"])
     race.against(ours, "scranpy", peer, 4)
+
+
+def test_panel(race):
+    y, X = cohort(1000, 20_000)
+    X[:, 10:] -= y[:, None]
+    race.within(lambda: fastroc.panel(y, X, rng=1), "screen", lambda: fastroc.screen(y, X), 15)
+
+
+def test_panel_beside_a_pipeline(race):
+    y, X = cohort(1000, 20_000)
+    X[:, 10:] -= y[:, None]
+    # The F test is the fastest choice of markers that scikit-learn has.
+    steps = make_pipeline(SelectKBest(k=5), StandardScaler(), LogisticRegression())
+
+    def peer():
+        return cross_val_score(steps, X, y, scoring="roc_auc")
+
+    assert abs(peer().mean() - fastroc.panel(y, X, rng=1).auc) < 0.01
+    race.against(lambda: fastroc.panel(y, X, rng=1), "scikit-learn", peer, 2, 10)

@@ -18,6 +18,8 @@ from ._stats.cutoffs.cutoff import Cutoff, cutoff
 from ._stats.cutoffs.evaluate import Estimate, Evaluation, evaluate
 from ._stats.cutoffs.rule import CutoffOptions
 from ._stats.multiclass_auc import multiclass_auc
+from ._stats.panels.panel import panel
+from ._stats.panels.result import Panel
 from ._stats.planning.plans import StudyPlan, detectable_auc, power, sample_size
 from ._stats.roc import Measures, Roc, roc
 from ._stats.screening.auc_classif import auc_classif
@@ -46,6 +48,7 @@ __all__ = [
     "Measures",
     "Options",
     "Pairs",
+    "Panel",
     "Roc",
     "Screen",
     "Selection",
@@ -67,6 +70,7 @@ __all__ = [
     "detectable_auc",
     "evaluate",
     "multiclass_auc",
+    "panel",
     "plot",
     "power",
     "roc",

@@ -19,6 +19,9 @@ def stratum_weights(totals: Array, cohort: Cohort) -> Array:
     else:
         pairs = m * n
         weights = {"pairs": pairs, "cases": m, "equal": 1.0}[cohort.strata_weights] * (pairs > 0)
+    if cohort.strata_per_fold:
+        fold = np.asarray(cohort.stratum_labels) // cohort.strata_per_fold
+        weights = weights / np.bincount(fold, np.ravel(weights))[fold]
     with np.errstate(invalid="ignore"):
         return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 

@@ -45,10 +45,11 @@ def resolve_annotations(
         return annotated.obs[value] if isinstance(value, str) else value
 
     resolved = {argument: column(argument, value) for argument, value in arguments.items()}
-    names: Any = resolved.get("covariates")
-    is_names = isinstance(names, list | tuple) and all(isinstance(each, str) for each in names)
-    if is_names and (len(names) != annotated.n_obs or names[0] in annotated.obs):
-        resolved["covariates"] = {each: column("covariates", each) for each in names}
+    for several in "covariates", "baseline":
+        names: Any = resolved.get(several)
+        is_names = isinstance(names, list | tuple) and all(isinstance(each, str) for each in names)
+        if is_names and (len(names) != annotated.n_obs or names[0] in annotated.obs):
+            resolved[several] = {each: column(several, each) for each in names}
     resolved[name] = source.X if layer is None else annotated.layers[layer]
     if resolved[name] is None:
         raise InputError(

@@ -43,6 +43,8 @@ class Cohort:
     subgroup: Array | None = None
     subgroup_labels: Array | None = None
     has_donors: bool = False
+    # If it is set, a stratum's label divided by this is its fold, and folds count equally.
+    strata_per_fold: int = 0
     source: "Cohort | None" = None
 
     by_row: ClassVar[tuple[str, ...]] = (

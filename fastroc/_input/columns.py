@@ -85,9 +85,15 @@ def is_arrow(data: object) -> bool:
     return is_a(data, "pyarrow", "Array", "ChunkedArray")
 
 
-def frame_columns(frame: Data, columns: int | slice) -> Data:
+def frame_names(frame: Data) -> list[Any]:
+    return list(
+        frame.column_names if is_a(frame, "pyarrow", "Table", "RecordBatch") else frame.columns
+    )
+
+
+def frame_columns(frame: Data, columns: int | slice | list[int]) -> Data:
     if is_a(frame, "pyarrow", "Table", "RecordBatch"):
-        return frame.column(columns)
+        return frame.select(columns) if isinstance(columns, list) else frame.column(columns)
     return frame.iloc[:, columns] if hasattr(frame, "iloc") else frame[:, columns]
 
 

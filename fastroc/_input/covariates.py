@@ -9,33 +9,33 @@ from fastroc._errors import InputError
 from fastroc._kernels.jit import Array
 from fastroc._kernels.regression import residualise
 
-from .columns import Column, as_array, frame_columns, is_a, is_frame, read_column
+from .columns import Column, as_array, frame_columns, frame_names, is_frame, read_column
 from .options import Data, check_size
 
 MAX_COLUMNS = 500
 
 
-def read_covariates(data: Data, workers: int | None) -> dict[str, Column]:
+def read_covariates(
+    data: Data, workers: int | None, argument: str = "covariates"
+) -> dict[str, Column]:
     """The columns of a vector, matrix, frame or dict, by the names that messages use."""
     if is_frame(data):
-        is_arrow = is_a(data, "pyarrow", "Table", "RecordBatch")
-        names = data.column_names if is_arrow else data.columns
-        items = [(name, frame_columns(data, at)) for at, name in enumerate(names)]
+        items = [(name, frame_columns(data, at)) for at, name in enumerate(frame_names(data))]
     elif isinstance(data, Mapping):
         items = list(data.items())
     else:
-        data = as_array(data, "covariates") if isinstance(data, list | tuple) else data
+        data = as_array(data, argument) if isinstance(data, list | tuple) else data
         items = [(getattr(data, "name", None) or 0, data)]
         if len(getattr(data, "shape", ())) == 2:
             items = [(at, data[:, at]) for at in range(min(data.shape[1], MAX_COLUMNS + 1))]
     if not 0 < len(items) <= MAX_COLUMNS:
         raise InputError(
-            "covariates", f"must have 1 to {MAX_COLUMNS} columns", "pass a row for each subject"
+            argument, f"must have 1 to {MAX_COLUMNS} columns", "pass a row for each subject"
         )
     names = [repr(str(name)) if isinstance(name, str) else f"column {name}" for name, _ in items]
     return {
         f"{name} (column {at})" if name in names[:at] else name: read_column(
-            values, "covariates", workers
+            values, argument, workers
         )
         for at, (name, (_, values)) in enumerate(zip(names, items, strict=True))
     }

@@ -14,6 +14,7 @@ from .columns import (
     as_array,
     check_rows,
     frame_columns,
+    frame_names,
     is_a,
     is_arrow,
     is_frame,
@@ -99,10 +100,11 @@ def _dense(values: Array, name: str) -> Block:
 
 
 def _from_frame(frame: Data, name: str) -> Markers:
-    if is_a(frame, "pyarrow", "Table", "RecordBatch"):
-        names, dtypes = as_names(frame.column_names), frame.schema.types
-    else:
-        names, dtypes = as_names(frame.columns), list(frame.dtypes)
+    names, is_arrow_table = (
+        as_names(frame_names(frame)),
+        is_a(frame, "pyarrow", "Table", "RecordBatch"),
+    )
+    dtypes = frame.schema.types if is_arrow_table else list(frame.dtypes)
 
     def read(start: int, stop: int) -> Block:
         # Column by column is exact for any type, but far slower than converting a block whole.

@@ -58,7 +58,9 @@ class Arguments:
         progress = None if progress is None else flag("progress", progress)
         study = Study(cohort, self.markers, self.name, signs, orient, omit, self.workers, progress)
         totals = self.weights.get("total_counts")
-        return study if totals is None else replace(study, total_counts=totals)
+        if totals is None:
+            return study
+        return replace(study, total_counts=totals, depth=float(np.median(totals[totals > 0])))
 
     def _usable_rows(
         self, columns: list[tuple[str, Column]], excluded: Array | None, omit: bool

@@ -59,6 +59,13 @@ class Block:
         values[rows[listed], np.arange(values.shape[1]).repeat(np.diff(pointers))] = data[listed]
         return values
 
+    def column(self, index: int, n_rows: int) -> Array:
+        if not self.is_sparse:
+            return np.asarray(self.values[:, index])
+        return Block(self.values._replace(indptr=self.values.indptr[index : index + 2])).dense(
+            n_rows
+        )[:, 0]
+
     def as_dense(self, n_rows: int) -> "Block":
         """For a block of one marker."""
         if not self.is_sparse:

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -40,6 +39,8 @@ class Study:
     progress: bool | None
     whole: "Study | None" = None
     total_counts: Array | None = None
+    # The total that counts are scaled to.
+    depth: float | None = None
 
     def read(self, start: int, stop: int) -> Block:
         """Some markers' scores, as they are analysed."""
@@ -47,13 +48,8 @@ class Study:
         return (
             block
             if self.total_counts is None
-            else block.normalised(self.total_counts, self._depth, self.name)
+            else block.normalised(self.total_counts, self.depth or 1, self.name)
         )
-
-    @cached_property
-    def _depth(self) -> float:
-        assert self.total_counts is not None
-        return float(np.median(self.total_counts[self.total_counts > 0]))
 
     def with_cohort(self, cohort: Cohort) -> "Study":
         """Part of the study. Its missing scores are still counted in the `whole`."""

@@ -302,6 +302,7 @@ def score_strata(
     weights: Array | None,
     bounds: Array,
     per_weight: Array,
+    by_lane: Array,
     limits: Array,
     is_area: bool,
     room: Array,
@@ -310,8 +311,9 @@ def score_strata(
 ) -> None:
     """Add each stratum's statistics, and then 1, to markers × (statistics + 1) × lanes `sums`.
 
-    They are multiplied by its resampled weight and by strata × markers `per_weight`. `everyone`
-    lists the subjects by slot, and `room` has four rows and one for each statistic to spare.
+    They are multiplied by its resampled weight and by strata × markers `per_weight`, or else by
+    its row of `by_lane`. `everyone` lists the subjects by slot, and `room` has four rows and one
+    for each statistic to spare.
     """
     work, totals = room[:WORKSPACE_ROWS], room[WORKSPACE_ROWS : WORKSPACE_ROWS + 4]
     values, zero = room[WORKSPACE_ROWS + 4 :], convert(0, 0.0)
@@ -332,7 +334,12 @@ def score_strata(
             _read_lanes(found, False, is_area, values, 0)
             cases, controls = load(found[-1], TP, LANES), load(found[-1], FP, LANES)
             has_both, out = cases * controls > zero, sums[marker]
-            weight = where(has_both, (cases + controls) * per_weight[stratum, marker], zero)
+            weight = (
+                load(by_lane, stratum, LANES)
+                if len(by_lane)
+                else (cases + controls) * per_weight[stratum, marker]
+            )
+            weight = where(has_both, weight, zero)
             for row in range(len(values)):
                 value = where(has_both, load(values, row, LANES), zero)
                 store(out, row, load(out, row, LANES) + weight * value)

@@ -101,7 +101,7 @@ def _main_curve(marker: Layers) -> tuple[Array, Array] | None:
     if marker.roc:
         points = visible_points(marker.roc)
         return marker.roc.fpr[points], marker.roc.tpr[points]
-    source = marker.band or marker.smooth
+    source = marker.band or marker.smooth or marker.panel
     return (source.fpr, source.tpr) if source else None
 
 

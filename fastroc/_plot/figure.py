@@ -15,6 +15,7 @@ from .dots import draw_dots
 from .forest import draw_forest
 from .layers import Layers, read_layers
 from .over_time import draw_over_time
+from .panels import draw_selection, draw_sizes
 from .power import draw_power
 from .scores import draw_distributions, draw_thresholds
 from .volcano import draw_volcano
@@ -32,6 +33,8 @@ Kind: TypeAlias = Literal[
     "dots",
     "power",
     "time",
+    "size",
+    "selection",
 ]
 Layered: TypeAlias = Record | Sequence[Record]
 
@@ -45,6 +48,8 @@ _KINDS: dict[str, tuple[Callable[..., None], tuple[str, ...]]] = {
     "volcano": (draw_volcano, ("top",)),
     "dots": (draw_dots, ("top",)),
     "power": (draw_power, ()),
+    "size": (draw_sizes, ()),
+    "selection": (draw_selection, ("top",)),
     "time": (draw_over_time, ()),
 }
 
@@ -71,7 +76,7 @@ def plot(
     kind : str, optional
         By default "roc" for curves and cut-offs, "power" for study plans, "time" for horizons, and
         otherwise "forest". "distributions", "thresholds" and "precision-recall" need a `Roc`,
-        "volcano" a screen, and "dots" a group screen with effects.
+        "volcano" a screen, "dots" a group screen with effects, and "size" and "selection" a panel.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, on a new pyplot figure.
     fpr_range, tpr_range : (float, float), optional
@@ -126,7 +131,7 @@ def plot(
     except BaseException:
         pyplot.close(figure)
         raise
-    if name == "forest":
+    if name in ("forest", "selection"):
         figure.set_size_inches(7.0, 1.1 + 0.22 * len(fresh.get_yticks()))
     return fresh
 

@@ -11,6 +11,7 @@ from fastroc._stats.bootstrap import Bootstrap
 from fastroc._stats.comparing.comparison import Comparison
 from fastroc._stats.comparing.delong import Delong
 from fastroc._stats.cutoffs.evaluate import Evaluation
+from fastroc._stats.panels.result import Panel
 from fastroc._stats.planning.plans import StudyPlan
 from fastroc._stats.roc import Roc
 from fastroc._stats.screening.screen_table import Screen
@@ -29,6 +30,7 @@ _SLOTS: dict[str, tuple[type, ...]] = {
     "smooth": (Smooth,),
     "table": (Screen, Comparison, Delong, Selection),
     "plan": (StudyPlan,),
+    "panel": (Panel,),
     "over_time": (AucOverTime,),
 }
 
@@ -41,8 +43,8 @@ class Area(NamedTuple):
     interval: str
 
     @classmethod
-    def of(cls, result: Roc | Smooth | AucInterval | Bootstrap) -> "Area":
-        estimate = result.auc if isinstance(result, Roc | Smooth) else result.estimate
+    def of(cls, result: Roc | Smooth | Panel | AucInterval | Bootstrap) -> "Area":
+        estimate = result.auc if isinstance(result, Roc | Smooth | Panel) else result.estimate
         is_partial = isinstance(result, Bootstrap) and result.statistic == "partial_auc"
         name = "Partial AUC" if is_partial else quantity(result)
         return cls(name, estimate, result.low, result.high, interval_name(result))
@@ -64,17 +66,18 @@ class Layers:
     smooth: Smooth | None = None
     table: Screen | Comparison | Delong | Selection | None = None
     plan: StudyPlan | None = None
+    panel: Panel | None = None
     over_time: AucOverTime | None = None
 
     @property
     def has_curve(self) -> bool:
-        return any((self.roc, self.band, self.cutoff, self.smooth))
+        return any((self.roc, self.band, self.cutoff, self.smooth, self.panel))
 
     @property
     def area(self) -> Area | None:
         """The empirical area, with an interval that was asked for in preference to the curve's."""
         resampled = self.bootstrap if self.bootstrap and self.bootstrap.at is None else None
-        source = resampled or self.interval or self.roc
+        source = resampled or self.interval or self.roc or self.panel
         return Area.of(source) if source else None
 
     def label(self, detail: object) -> str:
@@ -139,8 +142,10 @@ def _read_marker(name: str, layered: object) -> Layers:
         slots[slot] = result
     if not slots:
         raise InputError("results", "holds an empty list", "pass at least one result")
-    if len(slots) > 1 and slots.keys() & {"table", "plan", "over_time"}:
-        raise InputError(None, "a table or a study plan cannot be layered", "plot it alone")
+    if len(slots) > 1 and slots.keys() & {"table", "plan", "over_time", "panel"}:
+        raise InputError(
+            None, "a table, a panel or a study plan cannot be layered", "plot it alone"
+        )
     if len(slots) > 1 and len({result.direction for result in slots.values()}) > 1:
         raise InputError(
             None, "the results in a list differ in `direction`", "give them all the same"

@@ -267,6 +267,8 @@ def _to_plain(value: Any) -> Any:
 def _format(value: Any) -> str:
     if isinstance(value, Record):
         return ", ".join(f"{name} {_format(each)}" for name, each in value._shown())
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {_format(each)}" for name, each in value.items())
     if isinstance(value, np.ndarray):
         if value.ndim > 1 or len(value) > PREVIEW_ROWS:
             return f"{' × '.join(f'{size:,}' for size in value.shape)} values"

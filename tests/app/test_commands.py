@@ -20,6 +20,7 @@ import fastroc
 from fastroc._app.cli.commands import app
 from fastroc._app.files import h5ad
 from fastroc._input import stored_rows
+from tests.samples import close
 
 ROOT = Path(fastroc.__file__).parent.parent
 WDBC = pl.read_csv(ROOT / "examples/wdbc.csv")
@@ -321,3 +322,43 @@ def test_single_cells(layout, is_backed, monkeypatch):
     if layout == "csr":
         run(f"report {source} --normalize none")
         assert "Least AUC" in Path("report.html").read_text("utf-8")
+
+
+def test_panel_and_its_report(tmp_path):
+    frame, file = WDBC.to_pandas().iloc[:, :12], tmp_path / "data.csv"
+    frame.assign(site=np.arange(len(frame)) % 3).to_csv(file, index=False)
+    usual = [
+        str(file),
+        "--outcome",
+        "diagnosis",
+        "--positive",
+        "M",
+        "--baseline",
+        "mean_texture",
+        "--seed",
+        "1",
+    ]
+    flags = ["--size", "2", "--repeats", "1", "--format", "json"]
+    markers = frame.drop(columns=["diagnosis", "mean_texture"])
+    want = fastroc.panel(
+        frame["diagnosis"] == "M",
+        markers,
+        size=2,
+        n_repeats=1,
+        rng=1,
+        baseline=frame["mean_texture"],
+    )
+    got = json.loads(CliRunner().invoke(app, ["panel", *usual, *flags, "--exclude", "site"]).stdout)
+    assert (got["auc"], got["added_auc"]) == (close(want.auc), close(want.added_auc.to_dict()))
+    assert (
+        len(
+            json.loads(
+                CliRunner().invoke(app, ["panel", *usual, *flags, "--leave-out", "site"]).stdout
+            )["fold_auc"]
+        )
+        == 3
+    )
+    CliRunner().invoke(
+        app, ["report", *usual, "--panel", "2", "--top", "1", "-o", str(tmp_path / "r.html")]
+    )
+    assert "so they add to it" in (tmp_path / "r.html").read_text("utf-8")

@@ -322,6 +322,52 @@ def evaluate(
 
 @app.command()
 @command
+def panel(
+    *,
+    source: Source,
+    within: Adjustment,
+    to: Destination,
+    size: Annotated[
+        list[int] | None, flag("Markers in the panel, 5 by default; repeat to choose among sizes.")
+    ] = None,
+    baseline: flags.Baseline = None,
+    cv: Annotated[int, flag("The number of folds.")] = 5,
+    leave_out: Annotated[
+        str | None, flag("Or make a fold of each of its values.", metavar="COLUMN")
+    ] = None,
+    repeats: Annotated[int, flag("How often to split anew.")] = 10,
+    permutations: Annotated[int, flag("Permutations for a p-value.")] = 0,
+    direction: flags.Directions = "auto",
+    confidence_level: flags.Level = 0.95,
+    run: Run,
+) -> None:
+    """Combine the best markers, and cross-validate the whole procedure."""
+    if within.covariate:
+        raise ValueError("--covariate does not apply to a panel; use --baseline")
+    to.check(source.paths)
+    data, _ = source.read(by=leave_out, baseline=baseline or (), **within.keywords())
+    folds: dict[str, Any] = {"cv": cv}
+    if leave_out is not None:
+        from sklearn.model_selection import LeaveOneGroupOut
+
+        folds = {"cv": LeaveOneGroupOut(), "groups": data.by}
+    result = _analyse(
+        "panel",
+        data.outcome,
+        data.X,
+        data.options | data.adjustment | folds | run.keywords(),
+        size=size or 5,
+        baseline=data.baseline or None,
+        n_repeats=repeats,
+        n_permutations=permutations,
+        direction=direction,
+        confidence_level=confidence_level,
+    )
+    to.send(result)
+
+
+@app.command()
+@command
 def sample_size(
     *,
     auc: Annotated[float | None, flag("The AUC that you expect.")] = None,
@@ -359,6 +405,10 @@ def report(
     ),
     title: Annotated[str | None, flag("By default, the data file's name.")] = None,
     top: Annotated[int, typer.Option(min=1, help="Markers to show in detail.")] = 5,
+    panel: Annotated[
+        list[int] | None, flag("Add a panel of this size; repeat to choose.", metavar="SIZE")
+    ] = None,
+    baseline: flags.Baseline = None,
     direction: flags.Directions = "higher",
     lower: flags.Lower = None,
     criterion: flags.Criterion = "youden",
@@ -372,7 +422,7 @@ def report(
     from fastroc._app.report.study import Study
 
     check_output(output, source.paths)
-    data, notes = source.read(groups=groups, by=by, **within.keywords())
+    data, notes = source.read(groups=groups, by=by, baseline=baseline or (), **within.keywords())
     study = Study(
         selection=data,
         direction=_directions(data.markers, direction, lower),
@@ -380,6 +430,7 @@ def report(
         confidence_level=confidence_level,
         n_resamples=resamples,
         top=top,
+        panel={"size": panel or top} if panel or baseline else None,
         workers=run.workers,
     )
     study = study if run.seed is None else replace(study, seed=run.seed)

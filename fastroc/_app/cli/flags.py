@@ -26,6 +26,10 @@ Directions = Annotated[str, flag("higher, lower, or auto to orient each marker."
 Lower = Annotated[
     list[str] | None, flag("A marker whose low scores indicate a case.", metavar="NAME")
 ]
+Baseline = Annotated[
+    list[str] | None,
+    flag("A known predictor that a panel must add to; repeat for more.", metavar="COLUMN"),
+]
 Level = Annotated[float, flag("Level of the intervals.")]
 Alternative = Annotated[str, flag("two-sided, greater or less.")]
 Adjust = Annotated[str, flag("Adjustment of p-values: bh, by, holm, bonferroni or none.")]

@@ -16,6 +16,7 @@ _FLAGS = {
     "rng": "--seed",
     "n_resamples": "--resamples",
     "n_permutations": "--permutations",
+    "n_repeats": "--repeats",
     "n_cases": "--cases",
     "n_controls": "--controls",
     "second_auc": "--other-auc",

@@ -45,6 +45,7 @@ class Selection:
     covariates: Sequence[str] = ()
     follow_up: FollowUp | None = None
     times: pl.Series | None = None
+    baseline: dict[str, pl.Series] = field(default_factory=dict)
 
     @property
     def outcome(self) -> Any:
@@ -116,6 +117,7 @@ class Dataset:
         omit_missing: bool = False,
         groups: bool = False,
         covariates: Sequence[str] = (),
+        baseline: Sequence[str] = (),
         strata_weights: str | None = None,
         normalize: str | None = None,
         follow_up: FollowUp | None = None,
@@ -162,7 +164,11 @@ class Dataset:
             adjustment["strata_weights"] = strata_weights
         if covariates := find_all(covariates, self.annotation_names, "covariates"):
             adjustment["covariates"] = {name: self._covariate(name, needed) for name in covariates}
-        taken = [*roles.values(), *covariates]
+        known = {
+            name: self._covariate(name, needed)
+            for name in find_all(baseline, self.annotation_names, "baseline")
+        }
+        taken = [*roles.values(), *covariates, *known]
         by = read("by", needed) if "by" in roles else None
         if by is not None and not 2 <= (count := len(labels.names(by))) <= _MOST_SAMPLES:
             raise InputError(
@@ -170,7 +176,7 @@ class Dataset:
             )
         chosen = self._markers(markers, exclude, taken * self.table_has_markers)
         if self.table_has_markers:
-            self._refuse_long(y, roles, chosen, [*exclude, *covariates])
+            self._refuse_long(y, roles, chosen, [*exclude, *covariates, *known])
         self.scores.check(chosen, needed)
         others = (
             {*taken, *find_all(exclude, self._known, "exclude")} if self.table_has_markers else ()
@@ -196,6 +202,7 @@ class Dataset:
             covariates,
             follow_up,
             self._times(roles["time"], needed) if follow_up else None,
+            known,
         )
 
     def _outcome(self, name: str) -> str:

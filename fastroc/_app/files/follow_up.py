@@ -36,8 +36,8 @@ class FollowUp:
         labels = names(y)
         codes = {as_number(label): label for label in labels}
         if self.cause is None and len(labels) > 2 and not (positive and negative):
-            remedy = "name the events with {positive} and the censored with {negative}, or for competing "
-            remedy += "risks give {cause} and {horizon}"
+            remedy = "name the events with {positive} and the censored with {negative}, "
+            remedy += "or for competing risks give {cause} and {horizon}"
             raise InputError("outcome", f"{y.name!r} holds {listing(labels)}", remedy)
         if self.cause is None:
             is_all_events = len(labels) == 1 and (1 in codes or list(positive) == labels)

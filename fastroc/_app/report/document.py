@@ -8,7 +8,7 @@ from typing import Any
 
 import fastroc
 
-from . import comparisons, groups, markers, over_time, overview
+from . import comparisons, groups, markers, over_time, overview, panels
 from .parts import Section, attempt, render
 from .study import Study
 
@@ -36,6 +36,8 @@ def _two_classes(study: Study) -> list[Section]:
     sections = [overview.subjects(study), overview.screening(study)]
     if len(study.leaders) > 1:
         sections.append(attempt("Comparisons", partial(comparisons.paired, study)))
+    if study.panel is not None:
+        sections.append(attempt("Panel", partial(panels.combined, study)))
     if study.selection.follow_up is not None:
         sections.append(attempt("AUC over time", partial(over_time.auc_over_time, study)))
     for name in study.leaders:

@@ -28,7 +28,8 @@ _DESIGN = {
 class Study:
     """`rule` holds `fastroc.cutoff`'s criterion and options, and `area` the range of a partial AUC.
 
-    `screening` holds further keywords of `fastroc.screen`. Reports state the `seed`.
+    `screening` and `panel` hold further keywords of `fastroc.screen` and `fastroc.panel`. Reports
+    state the `seed`.
     """
 
     selection: Selection
@@ -41,6 +42,7 @@ class Study:
     rule: dict[str, Any] = field(default_factory=dict)
     area: dict[str, Any] = field(default_factory=dict)
     screening: dict[str, Any] = field(default_factory=dict)
+    panel: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
         for name, least in ("top", 1), ("n_resamples", 0), ("seed", 0):

@@ -53,3 +53,18 @@ def spans(low: Iterable[float], high: Iterable[float]) -> list[str]:
 
 def remark(status: str) -> str:
     return "" if status == "ok" else status
+
+
+def with_limits(estimate: float, low: float, high: float, level: Any) -> str:
+    """As a paper gives it. `level` has the confidence level."""
+    limits = "no interval" if low != low else f"{interval_name(level)} {span(low, high)}"
+    return f"{decimal(estimate)} ({limits})"
+
+
+def against_chance(low: float, high: float) -> str:
+    """What an AUC's interval lets one conclude."""
+    if low > 0.5:
+        return "which is better than chance"
+    return (
+        "which points the other way" if high < 0.5 else "which is not shown to differ from chance"
+    )

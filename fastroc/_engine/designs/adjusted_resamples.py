@@ -90,6 +90,7 @@ class AdjustedResamples(Resamples):
                     *subjects,
                     bounds,
                     per_weight,
+                    self._stratum_weights(tile),
                     limits,
                     statistic.is_area,
                     room,
@@ -103,6 +104,10 @@ class AdjustedResamples(Resamples):
         if not statistic.is_area:
             values[:, ascending] = values.copy()
         return values[..., : self.count]
+
+    def _stratum_weights(self, tile: Array) -> Array:
+        """Strata × lanes, or none if they follow from the cohort's."""
+        return np.empty((0, LANES))
 
     def _inverted(self, block: SortedBlock, statistic: Statistic, marker: int) -> Array:
         """The grid's own error is that of the data's curve, read in the same way."""
