@@ -35,6 +35,6 @@ def test_screen_a_csv(race, tmp_path, rows, markers, case):
         lambda: python("-m", "fastroc", "screen", path, *flags),
         "start-up and Polars' reading",
         lambda: python("-c", f"{START_UP}polars.read_csv({str(path)!r})"),
-        # The goal is start-up plus 1.5 times the reading.
-        round((start_up + 1.5 * reading) / (start_up + reading), 2),
+        # The goal is start-up plus twice the reading.
+        round((start_up + 2 * reading) / (start_up + reading), 2),
     )

@@ -3,11 +3,12 @@
 import contextlib
 import importlib.metadata
 import json
-import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
+
+from ._text import quoted
 
 
 class MissingExtra(ImportError):
@@ -22,7 +23,7 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] == "fastroc":
             raise
-        command = f"{shlex.quote(sys.executable)} -m pip install {shlex.quote(_requirement(extra))}"
+        command = quoted(sys.executable, "-m", "pip", "install", _requirement(extra))
         raise MissingExtra(f"{purpose} needs {error.name}; install it with: {command}") from None
 
 

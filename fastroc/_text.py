@@ -1,6 +1,9 @@
 """Numbers and tables as printouts, figures and reports show them."""
 
 import math
+import re
+import shlex
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -29,3 +32,13 @@ def lay_out(columns: Iterable[Sequence[str]], right: Iterable[bool] = ()) -> lis
         align, width = str.rjust if next(flush, False) else str.ljust, max(map(len, cells))
         padded.append([align(cell, width) for cell in cells])
     return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+
+
+def quoted(*words: str) -> str:
+    """Words as this system's shell takes them. Windows has no single quotes."""
+    if sys.platform != "win32":
+        return shlex.join(words)
+    is_safe = re.compile(r"[\w.:/\\+-]+").fullmatch
+    return " ".join(
+        word if is_safe(word) else '"' + word.replace('"', '""') + '"' for word in words
+    )

@@ -31,13 +31,37 @@ _LATER_COLUMNS = (
 _ONE_ROW = fastroc.AucInterval, fastroc.Bootstrap, fastroc.Evaluation
 
 
-def to_bytes(result: Any, format: Format) -> bytes:
+def provenance(result: Any, data: Any) -> dict[str, Any]:
+    """What made a result: the version, the method, and the classes and counts of the `data`."""
+    record = {"version": fastroc.__version__, "method": result.method}
+    if data is not None:
+        classes = data.classes
+        record["classes"] = (
+            {"cases": classes.cases, "controls": classes.controls, "left_out": classes.others}
+            if classes
+            else {"groups": result.group.tolist()}
+        )
+        names = "n_cases", "n_controls", "n_omitted", "n_excluded", "n_censored", "n_competing"
+        counts = {
+            name: int(np.max(value))
+            for name in names
+            if (value := getattr(result, name)) is not None
+        }
+        record |= {"counts": counts | {"n_markers": len(data.markers)}, "notes": data.notes}
+    return record
+
+
+def _as_json(value: Any) -> str:
+    return json.dumps(_strict(value), allow_nan=False, ensure_ascii=False, default=str)
+
+
+def to_bytes(result: Any, format: Format, record: dict[str, Any] | None = None) -> bytes:
+    """JSON and Parquet also hold the `record`, under the key "fastroc"."""
     if format == "json":
-        text = json.dumps(_strict(result.to_dict()), allow_nan=False, ensure_ascii=False)
-        return f"{text}\n".encode()
+        return f"{_as_json(result.to_dict() | ({'fastroc': record} if record else {}))}\n".encode()
     frame, buffer = as_frame(result), io.BytesIO()
     if format == "parquet":
-        frame.write_parquet(buffer)
+        frame.write_parquet(buffer, metadata={"fastroc": _as_json(record)} if record else None)
     else:
         text_columns = (name for name, kind in frame.schema.items() if kind == pl.String)
         frame = frame.with_columns(map(_as_text, text_columns))

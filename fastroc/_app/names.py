@@ -27,6 +27,25 @@ def refuse_duplicates(names: Iterable[str], what: str) -> None:
         raise ValueError(f"duplicate {what}: {listing(repeated)}; make each one unique")
 
 
+def numbered(names: Iterable[str]) -> tuple[list[str], list[str]]:
+    """The names with repeats told apart, as in "IL6 (2)", and a remark on any."""
+    names = list(names)
+    taken, counts = set(names), Counter[str]()
+    if len(taken) == len(names):
+        return names, []
+    for at, name in enumerate(names):
+        counts[name] += 1
+        while counts[name] > 1 and f"{name} ({counts[name]})" in taken:
+            counts[name] += 1
+        names[at] = name if counts[name] == 1 else f"{name} ({counts[name]})"
+    repeated = [name for name, count in counts.items() if count > 1]
+    return names, [counted("Marker names that repeat, and are numbered", repeated)]
+
+
+def counted(what: str, names: Collection[str], most: int = 30) -> str:
+    return f"{what}: {listing(names, most)} ({len(names):,} in all)."
+
+
 def find_all(wanted: Iterable[str], names: Collection[str], argument: str) -> list[str]:
     """The names that were meant. An exact match wins, since genes can differ only in case."""
     known = set(names)

@@ -43,7 +43,9 @@ def run(line, input=None, status=0):
 
 
 def as_json(line, input=None):
-    return json.loads(run(f"{line} --format json", input).stdout, parse_constant=pytest.fail)
+    fields = json.loads(run(f"{line} --format json", input).stdout, parse_constant=pytest.fail)
+    assert fields.pop("fastroc")["method"] == fields["method"]
+    return fields
 
 
 @pytest.mark.parametrize("format", ["csv", "tsv", "parquet"])

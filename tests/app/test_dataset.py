@@ -42,7 +42,7 @@ FORMS = {
     "quoted decimal commas": "\n".join(
         ",".join(f'"{cell}"' for cell in line.split(",")).replace(".", ",") for line in LINES
     ),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "BOM": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
     "Windows-1252": CLEAN.encode("cp1252"),
@@ -88,10 +88,10 @@ def test_words_for_missing(read, word):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN.replace("2.5", "<0.1"), "'größe' holds '<0.1' in row 4"),
+        (CLEAN.replace("2.5", "<x"), "'größe' holds '<x' in row 4"),
         ("Title\n" + CLEAN.replace("\nill,2.5", "\n\nill,2.5o"), "'2.5o' in row 6"),
         (CLEAN + "ill,1,2\n" * 20_000 + "ill,1,x\n", "'b' holds 'x' in row 20,007"),
-        ("state,a\nill,<1\nwell,>2\n", "'<1' in row 2"),
+        ("state,a\nill,1%\nwell,2%\n", "'1%' in row 2"),
         (CLEAN.replace("2.5", "NA"), "missing, for 'größe' in row 4"),
         (CLEAN.replace("größe", "b "), "duplicate column names: 'b'"),
         (CLEAN.replace("1.5", "1,5"), "row 2 has 4 cells but the header has 3"),
@@ -101,7 +101,7 @@ def test_words_for_missing(read, word):
         ("state;a\nill;1,5\nwell;2.5\nill;3,5\n", "'2.5' in row 3"),
         ("", "empty"),
         ("state,a\n", "no rows"),
-        (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
         (b"PK\x03\x04 cut", "not a readable workbook"),
         (b"PAR1\x15 cut", "Parquet file cannot be read"),
         (b"\x89HDF cut", "not a readable .h5ad"),
@@ -114,7 +114,7 @@ def test_faults_are_named(read, content, message):
 
 
 def test_a_faulty_column_can_be_excluded(read):
-    data = read(CLEAN.replace("2.5", "<0.1")).select("state", "ill", exclude=["größe"])
+    data = read(CLEAN.replace("2.5", "low")).select("state", "ill", exclude=["größe"])
     assert data.markers == ["b"]
 
 
@@ -156,11 +156,9 @@ def test_markers_in_rows(read, content):
 @pytest.mark.parametrize(
     ("content", "sheet", "message"),
     [
-        (IN_ROWS, SHEET.replace("s4", "s9"), "no column for 's9'.*no row for 's4'"),
-        (IN_ROWS, SHEET.replace("well,s4\n", ""), "no row for 's4'"),
+        (IN_ROWS, SHEET.replace("s4", "s9"), "no scores for 's9'.*no row for 's4'"),
         (IN_ROWS, SHEET + "ill,s1\n", "duplicate sample IDs in the sample sheet: 's1'"),
-        (IN_ROWS.replace("größe", "b"), SHEET, "duplicate marker names: 'b'"),
-        (IN_ROWS.replace("30", "<5"), SHEET, "'b' holds '<5' in row 3, sample 's2'"),
+        (IN_ROWS.replace("30", "5?"), SHEET, "'b' holds '5.' in row 3, sample 's2'"),
     ],
 )
 def test_sample_sheet_faults(read, content, sheet, message):
@@ -186,10 +184,10 @@ def test_excel(tmp_path):
         book.add_worksheet("Data")
     with refused("'Notes', 'Data'.*--sheet"):
         open_dataset(tmp_path / "cover.xlsx").select("state", "ill")
-    rows = [["y", "a", "b"], [1, 1.25e-12, 1], *[[0, 1 / 3, 2]] * 2000, [0, 0, "<0.1"]]
+    rows = [["y", "a", "b"], [1, 1.25e-12, 1], *[[0, 1 / 3, 2]] * 2000, [0, 0, "low"]]
     dataset = open_dataset(workbook(tmp_path / "b.xlsx", rows), sheet="Data")
     assert dataset.select("y", None, markers=["a"]).column("a")[:2].to_list() == [1.25e-12, 1 / 3]
-    with refused(r"'<0.1' in row 2,005"):
+    with refused(r"'low' in row 2,005"):
         dataset.select("y", None)
 
 

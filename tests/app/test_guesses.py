@@ -162,15 +162,15 @@ def test_row_numbers_are_not_taken_for_ids(read, sheet, message):
 def test_ids_that_differ_in_case_are_apart(read):
     data = read("gene,a1,A1,b\ng,5,6,7\n", "id,y\nA1,1\na1,0\nb,0\n").select("y", None)
     assert data.column("g").to_list() == [6, 5, 7]
-    with refused("no column for 'B'"):
+    with refused("no scores for 'B'"):
         read("gene,a1,A1,b\ng,5,6,7\n", "id,y\nA1,1\na1,0\nB,0\n")
 
 
 def test_long_tables(read):
-    content, long = "s,m,v,y,plate\np,b,1,1,x\nq,b,2,0,x\np,a,<3,1,z\n", ["s", "m", "v"]
+    content, long = "s,m,v,y,plate\np,b,1,1,x\nq,b,2,0,x\np,a,3%,1,z\n", ["s", "m", "v"]
     dataset = read(content, long=long)
     assert dataset.select("y", None, markers=["b"]).column("b").to_list() == [1, 2]
-    with refused("'<3' in sample 'p', row 4"):
+    with refused("'3%' in sample 'p', row 4"):
         dataset.select("y", None)
     with refused("one value for each sample"):
         dataset.select("plate", "x")

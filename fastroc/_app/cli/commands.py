@@ -1,6 +1,5 @@
 """The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -143,7 +142,7 @@ def screen(
     )
     if top is not None and to.chosen_format():
         result = result.top(top or result.auc.size)
-    to.send(result, lambda result: screen_text(result, 30 if top is None else top))
+    to.send(result, data, lambda result: screen_text(result, 30 if top is None else top))
 
 
 @app.command()
@@ -187,7 +186,7 @@ def auc(
         confidence_level=confidence_level,
         alternative=alternative,
     )
-    to.send(result)
+    to.send(result, data)
 
 
 @app.command()
@@ -247,7 +246,7 @@ def compare(
         confidence_level=confidence_level,
         alternative=alternative,
     )
-    to.send(result, comparison_text)
+    to.send(result, data, comparison_text)
 
 
 @app.command()
@@ -280,7 +279,7 @@ def cutoff(
         ci_method=ci_method,
         confidence_level=confidence_level,
     )
-    to.send(result, cutoff_text)
+    to.send(result, data, cutoff_text)
     area = _analyse(
         "auc_ci", data.outcome, scores, data.options, direction=direction, workers=run.workers
     )
@@ -317,7 +316,7 @@ def evaluate(
         ci_method=ci_method,
         confidence_level=confidence_level,
     )
-    to.send(result, cutoff_text)
+    to.send(result, data, cutoff_text)
 
 
 @app.command()
@@ -363,7 +362,7 @@ def panel(
         direction=direction,
         confidence_level=confidence_level,
     )
-    to.send(result)
+    to.send(result, data)
 
 
 @app.command()
@@ -432,8 +431,8 @@ def report(
         top=top,
         panel={"size": panel or top} if panel or baseline else None,
         workers=run.workers,
+        seed=run.seed or 0,
     )
-    study = study if run.seed is None else replace(study, seed=run.seed)
     save(output, render_report(study, title or source.file.name, notes).encode())
 
 

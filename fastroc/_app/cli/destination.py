@@ -2,9 +2,10 @@
 
 import contextlib
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,16 +17,20 @@ from .flags import flag
 from .messages import printable, say
 
 _FORMATS = "csv", "tsv", "json", "parquet"
+_RANDOM = re.compile("resamples|permutations|cross-validation")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Destination:
+    """`record` tells how the command was called."""
+
     output: Annotated[
         Path | None, flag("Write a .csv, .tsv, .json or .parquet file.", "--output", "-o")
     ] = None
     format: Annotated[
         str | None, flag("csv, tsv, json or parquet; to standard output without --output.")
     ] = None
+    record: dict[str, Any] = field(default_factory=dict, init=False)
 
     def check(self, inputs: Sequence[Path] = ()) -> None:
         """Fail before the work rather than after it."""
@@ -33,13 +38,17 @@ class Destination:
         if self.output is not None:
             check_output(self.output, inputs)
 
-    def send(self, result: Any, as_text: Callable[[Any], str] = repr) -> None:
-        if (format := self.chosen_format()) is None:
+    def send(self, result: Any, data: Any = None, as_text: Callable[[Any], str] = repr) -> None:
+        """`data` is the selection that the result is of."""
+        format, seed = self.chosen_format(), self.record["seed"]
+        if format not in ("json", "parquet") and _RANDOM.search(result.method):
+            say(f"The random seed was {seed}.")
+        if format is None:
             typer.echo(printable(as_text(result)))
             return
-        from fastroc._app.export import to_bytes
+        from fastroc._app.export import provenance, to_bytes
 
-        save(self.output, to_bytes(result, format))
+        save(self.output, to_bytes(result, format, provenance(result, data) | self.record))
 
     def chosen_format(self) -> Any:
         if self.format is not None:

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from fastroc._app.names import listing
+from fastroc._app.names import counted, listing
 
 from .messages import one_message, say
 
@@ -44,9 +45,10 @@ PvalueMethod = Annotated[str, flag("auto, asymptotic, exact or brunner-munzel.")
 @dataclass(frozen=True)
 class Source:
     file: Annotated[
-        Path, Argument(help="CSV, TSV, their gzip, Excel, Parquet or .h5ad; - for standard input.")
+        Path,
+        Argument(help="Text, Excel, Parquet, SPSS, Stata, SAS or .h5ad; - for standard input."),
     ]
-    outcome: Annotated[str, flag("The column of outcomes.", metavar="COLUMN")]
+    outcome: Annotated[str, flag("The column, or row, of outcomes.", metavar="COLUMN")]
     positive: Annotated[
         list[str] | None,
         flag("The outcome of a case, unless 1 or true; repeat for more.", metavar="LABEL"),
@@ -78,8 +80,21 @@ class Source:
     cluster: Annotated[str | None, flag("The subject that rows share.", metavar="COLUMN")] = None
     frequency: Annotated[str | None, flag("Subjects in each row.", metavar="COLUMN")] = None
     sample_weight: Annotated[str | None, flag("Sampling weights.", metavar="COLUMN")] = None
-    samples: Annotated[Path | None, flag("A sample sheet, for data with markers in rows.")] = None
+    samples: Annotated[Path | None, flag("A sample sheet, which is joined by ID.")] = None
     sample_id: Annotated[str | None, flag("The sheet's column of IDs.", metavar="COLUMN")] = None
+    sample_name: Annotated[
+        str | None, flag("What the data call a sample, with {} for its ID.", metavar="PATTERN")
+    ] = None
+    markers_in: Annotated[str | None, flag("rows or columns, if the file leaves it unclear.")] = (
+        None
+    )
+    marker_id: Annotated[
+        str | None,
+        flag("What names markers in rows; by default the first column.", metavar="COLUMN"),
+    ] = None
+    where: Annotated[
+        list[str] | None, flag("Keep these rows, or with != the others.", metavar="COLUMN=VALUE")
+    ] = None
     long: Annotated[
         tuple[str, str, str] | None,
         flag("The columns of a table with a row for each value.", metavar="SAMPLE MARKER VALUE"),
@@ -90,7 +105,7 @@ class Source:
         str | None, flag("total divides counts by each sample's total, and none leaves them.")
     ] = None
     decimal: Annotated[str | None, flag("The decimal mark, if the file leaves it unclear.")] = None
-    separator: Annotated[str | None, flag("comma, semicolon or tab, likewise.")] = None
+    separator: Annotated[str | None, flag("comma, semicolon, tab or space, likewise.")] = None
     encoding: Annotated[str | None, flag("The text's encoding, such as shift_jis.")] = None
 
     @property
@@ -99,12 +114,25 @@ class Source:
 
     def read(self, **design: Any) -> tuple["Selection", list[str]]:
         """The data to analyse, and notes on how the file was read. `design` is for `select`."""
-        from fastroc._app.files.opening import Reading, open_dataset
+        from fastroc._app.files.opening import open_dataset
+        from fastroc._app.files.reading import Reading
 
         if design.get("groups") and (self.positive or self.negative):
             raise ValueError("--positive and --negative do not apply to --groups; use --reference")
         reading = vars(self).keys() & vars(Reading()).keys()
-        dataset = open_dataset(self.file, **{name: getattr(self, name) for name in reading})
+        roles = [
+            self.time,
+            self.cluster,
+            self.frequency,
+            self.sample_weight,
+            *map(design.get, ("by", "donor", "strata")),
+        ]
+        roles += [*design.get("covariates", ()), *design.get("baseline", ())]
+        dataset = open_dataset(
+            self.file,
+            labels=list(filter(None, roles)),
+            **{name: getattr(self, name) for name in reading},
+        )
         data = dataset.select(
             self.outcome,
             self.positive,
@@ -125,7 +153,7 @@ class Source:
         if data.unused:
             # Whoever names the markers expects the rest to be left.
             most = 8 if self.marker else 100
-            say(f"Not used as markers: {listing(data.unused, most)}.")
+            say(counted("Not used as markers", data.unused, most))
         return data, dataset.notes
 
     def _follow_up(self) -> Any:
@@ -197,7 +225,9 @@ class Rule:
 
 @dataclass(frozen=True)
 class Run:
-    seed: Annotated[int | None, Option(min=0, help="Makes resampling repeatable.")] = None
+    seed: Annotated[
+        int | None, Option(min=0, help="Makes resampling repeatable. By default, one is drawn.")
+    ] = None
     workers: Annotated[int | None, flag("Threads to use. By default, one for each CPU.")] = None
 
     def keywords(self) -> dict[str, Any]:
@@ -212,8 +242,17 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(function)
     def run(**given: Any) -> None:
+        if given.get("seed", 0) is None:
+            given["seed"] = secrets.randbelow(10**9)
+        options = dict(given)
         for name, group in groups.items():
             given[name] = group(**{member: given.pop(member) for member in members[name]})
+        if "to" in given:
+            given["to"].record = {
+                "command": function.__name__.replace("_", "-"),
+                "seed": options.get("seed"),
+                "options": options,
+            }
         with one_message():
             function(**given)
 

@@ -11,12 +11,12 @@ from fastroc._app.names import find, find_all, listing, not_found
 from fastroc._errors import InputError
 
 from . import labels
-from .classes import CODES, Classes, choose_classes
+from .classes import Classes, choose_classes
 from .depth import total_counts
 from .follow_up import FollowUp
 from .long import refuse_long
 from .roles import is_bookkeeping
-from .scores import Scores, in_columns, missing_values
+from .scores import FrameScores, Scores, in_columns, missing_values
 from .table import Table
 
 _MOST_CLASSES = 40
@@ -66,7 +66,10 @@ class Selection:
 
 @dataclass(frozen=True)
 class Dataset:
-    """`table` has a row for each sample. `spare` names what the file holds besides."""
+    """`table` has a row for each sample. `spare` names what the file holds besides.
+
+    `notes` say how it was read, and `remarks` what was left out.
+    """
 
     table: Table
     scores: Scores
@@ -75,6 +78,7 @@ class Dataset:
     spare: Sequence[str] = ()
     # Otherwise a marker and an annotation, such as a gene and its status, may share a name.
     table_has_markers: bool = False
+    remarks: Sequence[str] = ()
 
     @property
     def n_rows(self) -> int:
@@ -102,7 +106,13 @@ class Dataset:
         for column in self.table.frame:
             count = column.head(1000).drop_nulls().n_unique()
             if count <= max(3, min(_MOST_CLASSES, self.n_rows // 3)):
-                found[column.name] = labels.present(labels.spellings(column))
+                found[column.name] = labels.present(
+                    labels.spellings(
+                        self.table.as_labels(column.name)
+                        if column.name in self.table.value_labels
+                        else column
+                    )
+                )
         usable = (item for item in found.items() if 2 <= len(item[1]) <= _MOST_CLASSES)
         return dict(sorted(usable, key=lambda item: len(item[1]) > 2))
 
@@ -132,10 +142,11 @@ class Dataset:
             if name is not None:
                 roles[keyword] = find(name, self.annotation_names, keyword)
         named = [[each] if isinstance(each, str) else each or [] for each in (positive, negative)]
-        notes: list[str] = []
+        named = [[self.table.label_for(roles["outcome"], text) for text in each] for each in named]
+        notes = list(self.remarks)
 
         def read(keyword: str, needed: pl.Series | None, classes: Sequence[str] = ()) -> pl.Series:
-            found, remarks = labels.read_labels(self._as_written(roles[keyword]), classes)
+            found, remarks = labels.read_labels(self.table.as_labels(roles[keyword]), classes)
             notes.extend(remarks)
             self._check_present(found, needed)
             return found
@@ -178,6 +189,7 @@ class Dataset:
         if self.table_has_markers:
             self._refuse_long(y, roles, chosen, [*exclude, *covariates, *known])
         self.scores.check(chosen, needed)
+        notes += self.scores.remarks(chosen)
         others = (
             {*taken, *find_all(exclude, self._known, "exclude")} if self.table_has_markers else ()
         )
@@ -223,16 +235,6 @@ class Dataset:
                 notes=", ".join(self.notes),
             ) from None
 
-    def _as_written(self, name: str) -> pl.Series:
-        """The quick reading takes 1.1 and 1.10 for one number, and NA for no label."""
-        column = self.table.frame[name]
-        is_code = column.dtype.is_numeric() and set(labels.thinned(column).unique()) in map(
-            set, CODES
-        )
-        if not column.has_nulls() and (is_code or column.dtype == pl.String):
-            return column
-        return self.table.as_written([name])[name]
-
     def _check_present(self, column: pl.Series, needed: pl.Series | None) -> None:
         if (
             needed is not None
@@ -256,10 +258,14 @@ class Dataset:
     def _covariate(self, name: str, needed: pl.Series | None) -> pl.Series:
         """Numbers, or else labels. A few words among numbers are faults, as in a marker."""
         numbers = in_columns(self.table.only(name), self.decimal)
-        if numbers.names:
+        words = self.table.value_labels.get(name, {})
+        if numbers.names and not (
+            words and set(self.table.frame[name].drop_nulls().unique()) <= words.keys()
+        ):
+            _refuse_limits(numbers)
             numbers.check([name], needed)
             return numbers.column(name)
-        found = labels.read_labels(self._as_written(name))[0]
+        found = labels.read_labels(self.table.as_labels(name))[0]
         self._check_present(found, needed)
         return found
 
@@ -280,6 +286,7 @@ class Dataset:
         weights = in_columns(self.table.only(name), self.decimal)
         if not weights.names:
             raise ValueError(f"the column {name!r} holds no numbers to use as weights")
+        _refuse_limits(weights)
         weights.check([name], None)
         values = weights.column(name).cast(pl.Float64)
         if (wrong := (~values.is_finite() | (values < 0)).fill_null(True)).any():
@@ -303,3 +310,8 @@ class Dataset:
         if chosen := [name for name in names if name not in left_out]:
             return chosen
         raise ValueError("no column of numbers is left to use as a marker")
+
+
+def _refuse_limits(column: FrameScores) -> None:
+    if column.numbers.beyond:
+        raise ValueError(f"{column.names[0]!r} holds values with < or >, which only markers may")

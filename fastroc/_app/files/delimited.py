@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -27,10 +28,11 @@ from .table import (
 )
 
 # Decimal commas can be as regular as the separator, so commas come last.
-SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma"}
+SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", " ": "space"}
 _ENCODINGS = {"utf-8": "UTF-8", "windows-1252": "Windows-1252"}
 # Rows of a wide table are long, and a few of them say enough.
 _HEAD_BYTES = 2**18
+_PADDING = re.compile(rb"(?m)^ +| +$| +(?= )")
 
 
 def read_delimited(
@@ -41,18 +43,23 @@ def read_delimited(
     Unless it `has_names`, the header may look like data, as sample numbers do.
     """
     content, encoding = _to_utf8(content, encoding)
-    lines = _head(content)
-    separator = separator or max(SEPARATORS, key=lambda each: _regular_rows(lines, each))
+    n_empty = re.match(rb"\n*", content).end()  # type: ignore[union-attr]
+    lines = _head(content, n_empty)
+    separator = separator or _find_separator(lines)
+    if separator == " ":
+        content = _PADDING.sub(b"", content)
+        lines = _head(content, n_empty)
     if not _regular_rows(lines, separator):
         raise ValueError(
             "no separator was found; give every row the same number of cells, at least two, "
-            "separated by commas, semicolons or tabs"
+            "separated by commas, semicolons, tabs or spaces"
         )
     head, sizes = zip(*((row, len(own)) for row, own in _records(lines, separator)), strict=True)
     index = find_header(head)
     if index == len(head) - 1:
         raise ValueError(NO_ROWS)
-    notes = [f"{encoding} text", f"{SEPARATORS[separator]}-separated", f"header in row {index + 1}"]
+    first = n_empty + index + 1
+    notes = [f"{encoding} text", f"{SEPARATORS[separator]}-separated", f"header in row {first}"]
     header, body = head[index], [row for row in head[index + 1 :] if "".join(row).strip()]
     if body and all(len(row) == len(header) + 1 for row in body):
         if not any(row[-1].strip() for row in body):
@@ -60,13 +67,13 @@ def read_delimited(
         elif len({row[0] for row in body}) == len(body):
             header, notes = ["", *header], [*notes, "row names without a heading, as R writes"]
     if has_names:
-        refuse_no_header(header, body, index + 1)
+        refuse_no_header(header, body, first)
     names, unnamed = name_columns(header)
-    rows = _Rows(content, separator, names, body, index + 1, sum(sizes[: index + 1]))
+    rows = _Rows(content, separator, names, body, first, n_empty + sum(sizes[: index + 1]))
     frame = None if as_text or separator == ";" else rows.with_numbers()
     reread = None if frame is None else rows.again_as_text
     frame = rows.as_text() if frame is None else frame
-    numbers = range(index + 2, index + 2 + len(frame))
+    numbers = range(first + 1, first + 1 + len(frame))
     return Table(frame, numbers, notes, unnamed, reread, separator == ";")
 
 
@@ -92,9 +99,9 @@ def _lines(content: bytes) -> Iterator[str]:
     return map(bytes.decode, io.BytesIO(content))
 
 
-def _head(content: bytes) -> list[str]:
+def _head(content: bytes, first: int) -> list[str]:
     lines, long_lines = [], 0
-    for line in islice(_lines(content), HEAD_ROWS):
+    for line in islice(_lines(content), first, first + HEAD_ROWS):
         lines.append(line)
         long_lines += len(line) > _HEAD_BYTES // HEAD_ROWS
         if long_lines == 4:
@@ -120,6 +127,16 @@ def _records(
     except csv.Error:
         first = reader.line_num - len(spanned) + 1
         raise ValueError(f"line {first:,} opens a quote that is never closed") from None
+
+
+def _find_separator(lines: list[str]) -> str:
+    """Spaces also stand within cells, so they part them only where nothing else does."""
+    regular = {each: _regular_rows(lines, each) for each in "\t;,"}
+    best, aligned = (
+        max(regular, key=regular.__getitem__),
+        _regular_rows([line.strip(" \n") for line in lines], " "),
+    )
+    return " " if aligned > 2 * regular[best] else best
 
 
 def _regular_rows(lines: list[str], separator: str) -> int:

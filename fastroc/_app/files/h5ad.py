@@ -13,15 +13,17 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from fastroc._app.names import find, refuse_duplicates, tidy
+from fastroc._app.names import find, numbered, tidy
 from fastroc._errors import InputError
 
+from .formats import tenx_output
 from .source import check_size
 from .table import Table
 
 # A larger matrix is left in its file.
 _MOST_LOADED = 2**28
 _PIECE = 2**23
+CELL = "(cell)"
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,23 @@ class MatrixScores:
     def check(self, names: list[str], needed: pl.Series | None) -> None:
         """The matrix holds only numbers, and the analyses name any that are missing."""
 
+    def remarks(self, names: list[str]) -> list[str]:
+        return []
+
+    def of_rows(self, numbers: range | pl.Series) -> "MatrixScores":
+        """Some rows, numbered from 1, which are brought into memory."""
+        if len(numbers) == self.data.n_obs:
+            return self
+        matrix, kept = self.data.X, np.zeros(self.data.n_obs, bool)
+        kept[np.asarray(numbers) - 1] = True
+        if self._is_by_columns:
+            chosen = sparse.hstack([matrix[:, columns][kept] for columns in self._runs()])
+        else:
+            chosen = _stacked([matrix[rows][kept[rows]] for rows in self._runs()])
+        return MatrixScores(
+            anndata.AnnData(chosen, self.data.obs[kept], self.data.var, self.data.uns), self.names
+        )
+
     def subset(self, names: list[str]) -> Any:
         if names == self.names:
             return self.data
@@ -41,8 +60,7 @@ class MatrixScores:
         if self._is_by_columns:
             chosen = matrix[:, wanted]
         else:
-            parts = [matrix[rows][:, wanted] for rows in self._runs()]
-            chosen = np.vstack(parts) if isinstance(parts[0], np.ndarray) else sparse.vstack(parts)
+            chosen = _stacked([matrix[rows][:, wanted] for rows in self._runs()])
         return anndata.AnnData(chosen, self.data.obs, self.data.var.iloc[wanted], self.data.uns)
 
     def column(self, name: str) -> Any:
@@ -73,31 +91,49 @@ class MatrixScores:
         return (slice(first, min(first + step, size)) for first in range(0, size, step))
 
 
+def _stacked(parts: list[Any]) -> Any:
+    return np.vstack(parts) if isinstance(parts[0], np.ndarray) else sparse.vstack(parts)
+
+
 def read_h5ad(
-    source: bytes | Path, layer: str | None, max_bytes: int | None
-) -> tuple[Table, MatrixScores]:
+    source: bytes | Path, layer: str | None, max_bytes: int | None, with_ids: bool
+) -> tuple[Table, MatrixScores, list[str]]:
     try:
         with warnings.catch_warnings(action="ignore"):
             # The file closes once nothing refers to its matrix.
             file = h5py.File(io.BytesIO(source) if isinstance(source, bytes) else source)
             _check_contents(file, max_bytes)
+            if "obs" not in file and any(
+                "barcodes" in each for each in file.values() if isinstance(each, h5py.Group)
+            ):
+                raise tenx_output(
+                    "read_10x_h5", source.as_posix() if isinstance(source, Path) else "the file"
+                )
             key = _matrix_key(file, layer)
             obs, var = (
                 anndata.io.read_elem(file[each])
                 for each in ("obs", "raw/var" if key == "raw/X" else "var")
             )
-            names = [tidy(str(name)) for name in var.index]
-            refuse_duplicates(names, "marker names")
+            names, remarks = numbered(tidy(str(name)) for name in var.index)
+            n_raw = (
+                len(anndata.io.read_elem(file["raw/var"]))
+                if layer is None and "raw/var" in file
+                else 0
+            )
+            if n_raw > len(names):
+                remarks.append(
+                    f"X holds {len(names):,} genes and .raw {n_raw:,}; --layer raw reads those."
+                )
             uns = {"log1p": anndata.io.read_elem(file["uns/log1p"])} if "uns/log1p" in file else {}
             data = anndata.AnnData(_read_matrix(file[key]), obs[[]], var[[]].set_axis(names), uns)
     except ValueError:
         raise
     except Exception as error:  # h5py and anndata share no narrower class.
         raise ValueError(f"the file is not a readable .h5ad: {error}") from None
-    frame = pl.DataFrame({tidy(name): _series(column) for name, column in obs.items()})
-    return Table(frame, range(1, len(obs) + 1), [f"AnnData, matrix {key}"]), MatrixScores(
-        data, names
-    )
+    ids = {CELL: _series(obs.index)} if with_ids else {}
+    frame = pl.DataFrame(ids | {tidy(name): _series(column) for name, column in obs.items()})
+    table = Table(frame, range(1, len(obs) + 1), [f"AnnData, matrix {key}"])
+    return table, MatrixScores(data, names), remarks
 
 
 def _matrix_key(file: Any, layer: str | None) -> str:

@@ -79,7 +79,7 @@ def recoded(column: pl.Series, labels: Mapping[str, list[Any]]) -> pl.Series:
     return column.replace_strict(list(old), list(new), default=None, return_dtype=kind)
 
 
-def find_label(wanted: str, labels: list[str], argument: str) -> str:
+def find_label(wanted: str, labels: list[str], argument: str, among: str = "the outcomes") -> str:
     """A label matches as it is, or else in any letter case, or else as a number."""
     for key in tidy, fold, as_number:
         matches = [label for label in labels if key(label) == key(wanted) is not None]
@@ -87,7 +87,7 @@ def find_label(wanted: str, labels: list[str], argument: str) -> str:
             return matches[0]
         if matches:
             raise InputError(argument, f"is {wanted!r}, which could be any of {listing(matches)}")
-    raise InputError(argument, f"is {wanted!r}, but the outcomes are {listing(labels)}")
+    raise InputError(argument, f"is {wanted!r}, but {among} are {listing(labels)}")
 
 
 def names(column: pl.Series) -> list[str]:

@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import shlex
 from collections.abc import Collection, Sequence
 from typing import cast
 
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from fastroc._app.names import find_all, tidy
 from fastroc._errors import InputError
+from fastroc._text import quoted
 
 from .labels import recoded, spellings
 from .numeric import read_numbers
@@ -114,7 +114,7 @@ def refuse_long(
                 "values would be pooled",
                 "give {long} {columns}, or if the rows are repeats of one measurement, {exclude} "
                 "{inner} {cluster} {outer}",
-                columns=shlex.join([sample, marker, value]),
-                inner=shlex.quote(marker),
-                outer=shlex.quote(sample),
+                columns=quoted(sample, marker, value),
+                inner=quoted(marker),
+                outer=quoted(sample),
             )

@@ -1,6 +1,6 @@
 """Turn columns of text into numbers, keeping note of each cell that is not one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from fastroc._errors import InputError
 
 from .labels import MISSING, thinned
+from .limits import BEYOND, Beyond, tie_beyond_limits
 from .table import Table, without
 
 # Beyond this, float64 does not hold every integer.
@@ -16,7 +17,7 @@ _EXACT = 2**53
 _FEW = 100
 _LONG = 10_000
 _NO_WORD = r"(?i)^[^\p{L}]*(\d|inf(inity)?\s*$)"
-# Censored values, percentages and the like: no numbers, but signs of a marker.
+# Percentages and the like: no numbers, but signs of a marker.
 _NEARLY = r"^[<>≤≥=~\s]*[-+]?([1-9]\d{0,2}([,. ]\d{3})+|\d*)[.,]?\d+\s*%?$"
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _OTHER_MARK = {".": ",", ",": "."}
@@ -29,6 +30,7 @@ class Numbers:
     frame: pl.DataFrame
     faults: dict[str, tuple[int, str]]
     decimal: str
+    beyond: dict[str, Beyond] = field(default_factory=dict)
 
 
 def read_numbers(table: Table, frame: pl.DataFrame, decimal: str | None) -> Numbers:
@@ -54,10 +56,17 @@ def _parse(
 ) -> Numbers:
     # As one long column, 20,000 short ones take no longer than their cells do.
     cells = pl.concat(text, rechunk=True).str.strip_chars().str.replace("−", "-", literal=True)
+    signs = None
+    if cells.str.contains_any(["<", ">", "≤", "≥"]).any():
+        signs, limits = cells.str.extract_groups(BEYOND).struct.unnest()
+        cells = limits.fill_null(cells)
     mark = decimal or _find_decimal(cells, table)
     plain = _plain(cells, mark, is_stated=decimal is not None and not table.is_workbook)
     values = plain.cast(pl.Float64, strict=False)
-    rest = pl.select(pl.when(values.is_null()).then(cells)).to_series()
+    is_unread = values.is_null()
+    if signs is not None:
+        is_unread &= signs.is_null() | cells.str.contains(r"\d")
+    rest = pl.select(pl.when(is_unread).then(cells)).to_series()
     bad, usable, large = (
         mask.fill_null(False).to_numpy().reshape(len(text), -1)
         for mask in (
@@ -67,6 +76,7 @@ def _parse(
         )
     )
     columns, faults = {column.name: column for column in frame.get_columns()}, {}
+    beyond = {}
     for index, column in enumerate(text):
         name, span = column.name, (index * len(frame), len(frame))
         if not usable[index].any():
@@ -75,9 +85,16 @@ def _parse(
         columns[name] = values.slice(*span).alias(name)
         if large[index].any():
             columns[name] = _exact(plain.slice(*span), columns[name])
-        if bad[index].any():
-            faults[name] = (row := int(bad[index].argmax())), column[row]
-    return Numbers(pl.DataFrame(list(columns.values())), faults, mark)
+        is_bad = bad[index]
+        if signs is not None and (is_marked := (own := signs.slice(*span)).is_not_null()).any():
+            stated = values.slice(*span).alias(name)
+            if tied := tie_beyond_limits(stated.set(is_marked, None), own, stated):
+                columns[name], beyond[name] = tied
+            else:
+                is_bad = is_bad | is_marked.to_numpy()
+        if is_bad.any():
+            faults[name] = (row := int(is_bad.argmax())), column[row]
+    return Numbers(pl.DataFrame(list(columns.values())), faults, mark, beyond)
 
 
 def _holds(column: pl.Series, pattern: str) -> bool:
@@ -110,7 +127,7 @@ def _exact(text: pl.Series, floats: pl.Series) -> pl.Series:
 
 
 def _decimal(mark: str) -> str:
-    return rf"^\s*[-+]?(\d*|{_thousands(mark)})[{mark}]\d+([eE][-+]?\d+)?\s*$"
+    return rf"^[\s<>≤≥=]*[-+]?(\d*|{_thousands(mark)})[{mark}]\d+([eE][-+]?\d+)?\s*$"
 
 
 def _thousands(mark: str) -> str:

@@ -1,114 +1,132 @@
 """Open a data file of any kind and layout."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fastroc._app.names import listing
+import polars as pl
+
 from fastroc._errors import InputError
 from fastroc._extras import needs_extra
 
 from .dataset import Dataset
-from .delimited import SEPARATORS, read_delimited
+from .formats import HDF5, read_sample_sheet, read_table, tenx_output
+from .geo import split_series
 from .long import widen
-from .parquet import read_parquet
-from .samples import match_samples
-from .scores import in_columns, in_rows
+from .reading import Reading
+from .samples import Sheet, id_column, in_header, joined
+from .scores import FrameScores, in_columns
 from .source import read_bytes, starts_with
 from .table import Table
-
-_HDF5, _PARQUET, _WORKBOOKS = b"\x89HDF", b"PAR1\x15", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How to read a file. `max_bytes` bounds it also once unpacked."""
-
-    outcome: str | None = None
-    samples: Path | None = None
-    sample_id: str | None = None
-    long: Sequence[str] | None = None
-    sheet: str | None = None
-    layer: str | None = None
-    separator: str | None = None
-    encoding: str | None = None
-    decimal: str | None = None
-    max_bytes: int | None = None
-
-    def __post_init__(self) -> None:
-        if self.decimal not in (None, ".", ","):
-            raise InputError("decimal", f"is {self.decimal!r}", "use . or ,")
-        if self.separator not in (None, *SEPARATORS, *SEPARATORS.values()):
-            choices = listing(list(SEPARATORS.values()))
-            raise InputError(
-                "separator", f"is {self.separator!r}", "use one of {choices}", choices=choices
-            )
-        if self.samples is None:
-            self.refuse("data without a sample sheet", "sample_id")
-        else:
-            self.refuse("data with a sample sheet", "long")
-
-    def refuse(self, kind: str, *names: str) -> None:
-        for name in names:
-            if getattr(self, name) is not None:
-                raise InputError(name, f"does not apply to {kind}")
+from .turned import in_rows, label_rows, names_a_row, row_names
+from .where import Conditions
 
 
 def open_dataset(path: Path, **options: Any) -> Dataset:
     """Read a file by its content, whatever its name. The options are those of `Reading`."""
     reading = Reading(**options)
+    if path.is_dir() and any(path.glob("*matrix.mtx*")):
+        raise tenx_output("read_10x_mtx", path.as_posix())
     # An .h5ad file may be far larger than memory.
-    stays = reading.max_bytes is None and starts_with(path, _HDF5)
-    content, decimal = _HDF5 if stays else read_bytes(path, reading.max_bytes), reading.decimal
-    if content.startswith(_HDF5):
-        reading.refuse("an .h5ad file", "samples", "sheet", "long")
-        with needs_extra("app", "Reading .h5ad"):
-            from .h5ad import read_h5ad
-        table, matrix = read_h5ad(path if stays else content, reading.layer, reading.max_bytes)
-        return Dataset(table, matrix, table.notes)
-    reading.refuse("a file that is no .h5ad", "layer")
-    spare: list[str] = []
+    stays = reading.max_bytes is None and starts_with(path, HDF5)
+    content = HDF5 if stays else read_bytes(path, reading.max_bytes)
+    where, sheet = Conditions(reading.where or ()), None
     if reading.samples is not None:
-        table = _read_table(content, replace(reading, outcome=None), decimal == ",", False)
-        about = _read_sample_sheet(reading.samples, reading)
-        samples, column = match_samples(table.frame.columns[1:], about, reading.sample_id)
-        scores, spare = in_rows(table, samples, decimal)
-        table, notes = about, [*table.notes, f"markers in rows, samples matched by {column!r}"]
-    elif reading.long is not None:
-        table = _read_table(content, reading, as_text=True)
-        notes = [*table.notes, f"a long table of {len(table.rows):,} rows"]
-        table, scores, spare = widen(table, reading.long, decimal)
+        sheet = Sheet.of(read_sample_sheet(reading.samples, reading), reading)
+    if content.startswith(HDF5):
+        dataset = _cells(path if stays else content, reading, sheet, where)
     else:
-        table = _read_table(content, reading, decimal == ",")
-        scores, notes = in_columns(table, decimal), table.notes
-        decimal = decimal or scores.numbers.decimal
-    notes = notes + ["decimal commas"] * (scores.numbers.decimal == ",")
-    is_wide = reading.samples is None and reading.long is None
-    return Dataset(table, scores, notes, decimal, spare, table_has_markers=is_wide)
+        dataset = _table(content, reading, sheet, where)
+    where.check_all_used()
+    notes = dataset.notes + ["decimal commas"] * (
+        isinstance(dataset.scores, FrameScores) and dataset.scores.numbers.decimal == ","
+    )
+    return replace(dataset, notes=notes, remarks=[*dataset.remarks, *where.remarks])
 
 
-def _read_sample_sheet(path: Path, reading: Reading) -> Table:
-    own = Reading(outcome=reading.outcome, encoding=reading.encoding, max_bytes=reading.max_bytes)
-    try:
-        return _read_table(read_bytes(path, own.max_bytes), own, as_text=True)
-    except InputError as error:
-        raise error.within("the sample sheet") from None
-    except ValueError as error:
-        raise InputError(None, str(error)).within("the sample sheet") from None
+def _cells(
+    source: Path | bytes, reading: Reading, sheet: Sheet | None, where: Conditions
+) -> Dataset:
+    reading.refuse("an .h5ad file", "sheet", "long", "markers_in", "marker_id")
+    with needs_extra("app", "Reading .h5ad"):
+        from .h5ad import CELL, read_h5ad
+    table, matrix, remarks = read_h5ad(source, reading.layer, reading.max_bytes, sheet is not None)
+    if sheet is not None:
+        name, count = id_column(table, sheet)
+        if not count:
+            raise sheet.no_match(table.frame[CELL].head(9).to_list())
+        table, more = joined(table, sheet, name)
+        remarks += more
+    table = where.applied(table, "Samples")
+    return Dataset(table, matrix.of_rows(table.rows), table.notes, remarks=remarks)
 
 
-def _read_table(content: bytes, reading: Reading, as_text: bool, has_names: bool = True) -> Table:
-    if content.startswith(_WORKBOOKS):
-        with needs_extra("app", "Reading Excel"):
-            from .excel import read_excel
-        table = read_excel(content, reading.sheet, reading.outcome, reading.max_bytes, has_names)
-        return table.without_blanks()
-    reading.refuse("a file that is no Excel workbook", "sheet")
-    if content.startswith(_PARQUET):
-        return read_parquet(content, reading.max_bytes).without_blanks()
-    by_name = {name: mark for mark, name in SEPARATORS.items()}
-    separator = by_name.get(reading.separator or "", reading.separator)
-    return read_delimited(
-        content, separator, reading.encoding, as_text=as_text, has_names=has_names
-    ).without_blanks()
+def _table(content: bytes, reading: Reading, sheet: Sheet | None, where: Conditions) -> Dataset:
+    reading.refuse("a file that is no .h5ad", "layer")
+    content, series = split_series(content)
+    if series is not None and sheet is None:
+        sheet = Sheet.of(series, Reading(samples=Path(), sample_id="geo_accession"))
+    # With a sample sheet, the data need not have the outcome, and headers may be numbers.
+    own = reading if sheet is None else replace(reading, outcome=None)
+    as_text = reading.long is not None or reading.decimal == ","
+    table, remarks = read_table(content, own, as_text=as_text, has_names=sheet is None), list[str]()
+    may_turn, is_turned = (
+        reading.long is None and reading.markers_in != "columns",
+        reading.markers_in == "rows",
+    )
+    if sheet is not None:
+        across = sheet.overlap(table.frame.columns[1:]) * may_turn
+        name, down = (
+            ("", 0) if is_turned or 2 * across > len(sheet.table.rows) else id_column(table, sheet)
+        )
+        if max(across, down) < min(2, len(sheet.table.rows)):
+            raise sheet.no_match(table.frame.columns[1:])
+        if across >= down:
+            return _turned(table, reading, sheet, where)
+        table, remarks = joined(table.without_units(), sheet, name)
+    elif may_turn and (is_turned or (reading.outcome and names_a_row(table, reading.outcome))):
+        return _turned(table, reading, None, where)
+    reading.refuse("a table whose markers are not in rows", "marker_id")
+    table = where.applied(table.without_units(), "Rows")
+    if reading.long is not None:
+        about, scores, spare = widen(table, reading.long, reading.decimal)
+        notes = [*table.notes, f"a long table of {len(table.rows):,} rows"]
+        return Dataset(about, scores, notes, reading.decimal, spare, remarks=remarks)
+    scores = in_columns(table, reading.decimal)
+    decimal = (
+        None
+        if table.described and not reading.decimal
+        else reading.decimal or scores.numbers.decimal
+    )
+    return Dataset(table, scores, table.notes, decimal, table_has_markers=True, remarks=remarks)
+
+
+def _turned(table: Table, reading: Reading, sheet: Sheet | None, where: Conditions) -> Dataset:
+    """Columns that are no samples describe the markers, and a condition on one picks markers."""
+    remarks: list[str] = []
+    if sheet is None:
+        wanted = [*filter(None, [reading.outcome]), *reading.labels, *where.columns]
+        about = label_rows(table, row_names(table, None)[0], wanted, reading.marker_id).noting(
+            "markers and labels in rows"
+        )
+        samples = about.frame.to_series(0).to_list()
+    else:
+        about, samples, remarks = in_header(table, sheet)
+    taken = {table.frame.columns[0], *samples}
+    spare = [name for name in table.frame.columns if name not in taken]
+    if (kept := where.kept(about, "Samples")) is not None:
+        about, samples = about.filter(kept), pl.Series(samples).filter(kept).to_list()
+    if not samples:
+        raise InputError(None, "no column has a label under its header", "give {samples}")
+    table = where.applied(table, "Markers")
+    names, repeats = row_names(table, reading.marker_id)
+    scores, empty = in_rows(table, names, samples, reading.decimal)
+    return Dataset(
+        about,
+        scores,
+        about.notes,
+        reading.decimal,
+        [*spare, *empty],
+        sheet is None,
+        [*remarks, *repeats],
+    )

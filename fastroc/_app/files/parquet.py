@@ -1,6 +1,8 @@
 """Read a Parquet file."""
 
 import io
+from collections.abc import Mapping
+from typing import Any
 
 import polars as pl
 
@@ -15,20 +17,26 @@ def read_parquet(content: bytes, max_bytes: int | None) -> Table:
         check_size(8 * len(schema) * scan.select(pl.len()).collect().item(), max_bytes)
         if max_bytes is not None:
             check_size(_unpacked_bytes(content), max_bytes)
+        # Lists, bytes and durations are of no use here, but they are still listed as unused.
         others = [name for name, kind in schema.items() if not _is_usable(kind)]
         frame = scan.drop(others).collect()
     except pl.exceptions.PolarsError as error:
         reason = str(error).partition("\n")[0]
         raise ValueError(f"the Parquet file cannot be read: {reason}") from None
     check_size(int(frame.estimated_size()), max_bytes)
+    return as_table(frame.with_columns(pl.lit("").alias(name) for name in others), "Parquet")
+
+
+def as_table(
+    frame: pl.DataFrame, kind: str, value_labels: Mapping[str, Mapping[Any, str]] | None = None
+) -> Table:
+    """Of a file whose columns have types."""
     frame = frame.with_columns(
-        # Lists, bytes and durations are of no use here, but they are still listed as unused.
-        *(pl.lit("").alias(name) for name in others),
         (~pl.selectors.numeric() - pl.selectors.boolean()).cast(pl.String),
         pl.selectors.decimal().cast(pl.String),
     )
     frame.columns, unnamed = name_columns(frame.columns)
-    return Table(frame, range(1, len(frame) + 1), ["Parquet"], unnamed)
+    return Table(frame, range(1, len(frame) + 1), [kind], unnamed, value_labels=value_labels or {})
 
 
 def _is_usable(kind: pl.DataType) -> bool:

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[ _.-]|[efi])?id|mrn|barcode"
+    r"(?i:(.*[ _.-]|#?[efis])?id|mrn|barcode"
     r"|(sample|patient|subject|participant|record|donor)[ _.-]?(id|no|nr|number)?)"
     r"|.*[a-z]I[Dd]"
 )
@@ -26,4 +26,4 @@ def counts_rows(column: pl.Series) -> bool:
 def is_bookkeeping(name: str, frame: pl.DataFrame) -> bool:
     if is_identifier(name) or _DATE.fullmatch(name):
         return True
-    return _COUNTER.fullmatch(name) is not None and counts_rows(frame[name])
+    return _COUNTER.fullmatch(name) is not None and name in frame and counts_rows(frame[name])

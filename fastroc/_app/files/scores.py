@@ -1,18 +1,17 @@
-"""The markers of a table, in its columns or in its rows."""
+"""The markers of a table."""
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
 
-from fastroc._app.names import listing, refuse_duplicates, tidy
+from fastroc._app.names import listing
 from fastroc._errors import InputError
 
 from .numeric import Numbers, as_arrays, read_numbers
-from .roles import is_identifier
 from .table import Table, without
 
 
@@ -22,6 +21,9 @@ class Scores(Protocol):
 
     def check(self, names: list[str], needed: pl.Series | None) -> None:
         """Raise if these markers hold an unusable cell, or lack a value in a `needed` row."""
+
+    def remarks(self, names: list[str]) -> list[str]:
+        """What a user should know of how these were read."""
 
     def subset(self, names: list[str]) -> Any: ...
 
@@ -59,6 +61,17 @@ class FrameScores:
             place = self.place(name, int(absent[:, column].argmax()))
             raise missing_values(int(absent.sum()), name, place)
 
+    def remarks(self, names: list[str]) -> list[str]:
+        found = {name: self.numbers.beyond[name] for name in names if name in self.numbers.beyond}
+        return [
+            f"Values {side} limit of measurement, which tie {end} the rest: "
+            f"{sum(counts.values()):,}, in {listing(counts, 30)}."
+            for at, (side, end) in enumerate(
+                [("under a lower", "below"), ("over an upper", "above")]
+            )
+            if (counts := {name: each[at] for name, each in found.items() if each[at]})
+        ]
+
     def subset(self, names: list[str]) -> pl.DataFrame:
         frame = self.numbers.frame
         return frame if names == frame.columns else frame[names]
@@ -84,7 +97,7 @@ def missing_values(count: int, name: str, place: str, remedy: str = "") -> Input
 
 
 def in_columns(table: Table, decimal: str | None) -> FrameScores:
-    frame = without(table.frame, table.unnamed)
+    frame = without(table.frame, [*table.unnamed, *table.described])
     numbers = read_numbers(table, frame, decimal)
     names = [
         column.name
@@ -92,36 +105,3 @@ def in_columns(table: Table, decimal: str | None) -> FrameScores:
         if column.null_count() < len(frame) or column.name in numbers.faults
     ]
     return FrameScores(numbers, names, lambda _, index: f"row {table.rows[index]:,}")
-
-
-def in_rows(table: Table, samples: list[str], decimal: str | None) -> tuple[FrameScores, list[str]]:
-    """The markers of the `samples`, in their order, and the columns that are not samples."""
-    first, *headers = table.frame.columns
-    taken = set(samples)
-    spare = [name for name in headers if name not in taken]
-    numeric = read_numbers(table, table.frame[spare], decimal).frame.columns if spare else []
-    if unmatched := [name for name in numeric if not is_identifier(name)]:
-        raise ValueError(
-            f"the sample sheet has no row for {listing(unmatched)}; add or remove them"
-        )
-    names = [tidy(name or "") for name in table.as_written([first])[first].cast(pl.String)]
-    if "" in names:
-        raise ValueError(f"the marker in row {table.rows[names.index('')]:,} has no name")
-    refuse_duplicates(names, "marker names")
-    row_of = dict(zip(names, table.rows, strict=True))
-    by_sample = read_numbers(table, table.frame[samples], decimal)
-    kinds = set(by_sample.frame.dtypes)
-    if kinds == {pl.Float64} and not by_sample.faults and by_sample.frame.width == len(samples):
-        numbers = replace(by_sample, frame=by_sample.frame.transpose(column_names=names))
-    else:
-        # Faults and exact integers belong to markers, so read the text again that way round.
-        text = table.as_written(samples).cast(pl.String).transpose(column_names=names)
-        numbers = read_numbers(
-            Table(text, range(len(text)), []), text, decimal or by_sample.decimal
-        )
-
-    def place(name: str, index: int) -> str:
-        return f"row {row_of[name]:,}, sample {samples[index]!r}"
-
-    empty = sorted(set(names).difference(numbers.frame.columns))
-    return FrameScores(numbers, numbers.frame.columns, place), [*spare, *empty]

@@ -1,15 +1,16 @@
 """A file's cells under their header, and how to find that header."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
+from typing import Any
 
 import polars as pl
 
-from fastroc._app.names import fold, refuse_duplicates, tidy
+from fastroc._app.names import fold, listing, refuse_duplicates, tidy
 
-from .labels import MISSING
+from .labels import MISSING, as_number, thinned
 
 # The header is sought among this many rows.
 HEAD_ROWS = 60
@@ -33,12 +34,76 @@ class Table:
     has_semicolons: bool = False
     # Its numbers have decimal points, whatever mark its text uses.
     is_workbook: bool = False
+    described: Sequence[str] = ()
+    # The words that SPSS and Stata keep for a column's codes.
+    value_labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
 
     def as_written(self, names: list[str]) -> pl.DataFrame:
         return self.reread(names) if self.reread else self.frame[names]
 
+    def as_labels(self, name: str) -> pl.Series:
+        """The quick reading takes 1.1 and 1.10 for one number, and NA for no label."""
+        column = self.frame[name]
+        if words := self.value_labels.get(name):
+            codes = column.unique().drop_nulls()
+            texts = [words.get(code, str(code).removesuffix(".0")) for code in codes]
+            return column.replace_strict(codes, texts, default=None, return_dtype=pl.String)
+        if not column.has_nulls() and (
+            column.dtype == pl.String
+            or (column.dtype.is_numeric() and set(thinned(column).unique()) in ({0, 1}, {-1, 1}))
+        ):
+            return column
+        return self.as_written([name])[name]
+
+    def label_for(self, name: str, typed: str) -> str:
+        """A code stands for its value label."""
+        words = self.value_labels.get(name, {})
+        return typed if typed in words.values() else words.get(as_number(typed), typed)
+
+    def filter(self, kept: pl.Series) -> "Table":
+        rows = (
+            kept.arg_true() + self.rows[0]
+            if isinstance(self.rows, range)
+            else self.rows.filter(kept)
+        )
+        reread = self.reread and (lambda names: self.as_written(names).filter(kept))
+        return replace(self, frame=self.frame.filter(kept), rows=rows, reread=reread)
+
+    def beside(self, more: pl.DataFrame) -> "Table":
+        """With further columns of text, which describe the samples and are no markers."""
+
+        def reread(names: list[str]) -> pl.DataFrame:
+            own = [name for name in names if name not in more]
+            return (more.hstack(self.as_written(own)) if own else more)[names]
+
+        frame, described = self.frame.hstack(more), [*self.described, *more.columns]
+        return replace(self, frame=frame, reread=self.reread and reread, described=described)
+
+    def noting(self, note: str) -> "Table":
+        return replace(self, notes=[*self.notes, note])
+
+    def without_units(self) -> "Table":
+        """Skip a first row that has words over the numbers, and is of no class."""
+        if len(self.frame) < 3 or any(isinstance(cell, int | float) for cell in self.frame.row(0)):
+            return self
+        units = []
+        for first, *cells in zip(
+            *self.frame.head(HEAD_ROWS).cast(pl.String).fill_null("").rows(), strict=True
+        ):
+            if fold(first) in MISSING:
+                continue
+            if first in cells or is_number(first.lstrip("<>≤≥= ")):
+                return self
+            units += [first] * holds_numbers(cells)
+        if not units:
+            return self
+        table = self.filter(pl.int_range(len(self.frame), eager=True) > 0)
+        return table.noting(
+            f"row {self.rows[0]} skipped as units ({listing(dict.fromkeys(units), 3)})"
+        )
+
     def only(self, name: str) -> "Table":
-        return replace(self, frame=self.frame[[name]], unnamed=())
+        return replace(self, frame=self.frame[[name]], unnamed=(), described=())
 
     def without_blanks(self) -> "Table":
         """Drop empty rows, and empty columns that have no name."""
@@ -56,13 +121,7 @@ class Table:
             raise ValueError(NO_ROWS)
         if not blank.any():
             return table
-        return replace(
-            table,
-            frame=frame.filter(~blank),
-            notes=[*self.notes, f"empty rows skipped: {blank.sum():,}"],
-            rows=(~blank).arg_true() + self.rows[0],
-            reread=self.reread and (lambda names: self.as_written(names).filter(~blank)),
-        )
+        return table.filter(~blank).noting(f"empty rows skipped: {blank.sum():,}")
 
 
 def without(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
@@ -96,7 +155,9 @@ def find_header(head: Sequence[Sequence[str]]) -> int:
         if any(map(is_number, head[index])):
             break
         # A fuller row of words shows that the one above was a title.
-        if filled[index] > filled[header] and any(map(is_number, head[full[-1]])):
+        # One with repeats holds labels.
+        is_fuller = len(set(map(str.strip, head[index])) - {""}) > filled[header]
+        if is_fuller and any(map(is_number, head[full[-1]])):
             header = index
     return header
 

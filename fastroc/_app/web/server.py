@@ -1,6 +1,7 @@
 """Run the local page until it is told to stop."""
 
 import signal
+import socket
 import sys
 import tempfile
 from pathlib import Path
@@ -39,9 +40,11 @@ def _run(folder: Path, port: int, max_upload_mb: int) -> None:
     # one lets the app explain a near miss.
     limit = 2 * app.config["MAX_CONTENT_LENGTH"]
     try:
-        server = waitress.create_server(app, host=_LOOPBACK, port=port, max_request_body_size=limit)
+        # Waitress's own socket allows reuse, under which Windows lets two servers share a port.
+        listening = socket.create_server((_LOOPBACK, port))
     except OSError as error:
         raise ValueError(f"cannot use port {port} ({error.strerror}); choose another") from None
+    server = waitress.create_server(app, sockets=[listening], max_request_body_size=limit)
     try:
         url = f"http://{_LOOPBACK}:{server.effective_port}/"
         print(f"Open {url} in your browser. Press Ctrl-C to stop.", file=sys.stderr, flush=True)
