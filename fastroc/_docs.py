@@ -98,8 +98,9 @@ layer : str, optional
     The layer of an AnnData object to read, or "raw". Any column may then be a name in `obs`.
 workers : int, optional
     Threads to use. By default, one for each CPU that the process is allowed.
-progress : bool, optional
-    Whether to show a progress bar. By default, for long calls on a terminal or in a notebook.
+progress : bool or callable, optional
+    Whether to show a progress bar. By default, for long calls on a terminal or in a notebook. A
+    function is told the share of each stage that is done, and may raise to stop the call.
 auc : float, (float, float) or Delong
     The expected AUC, two to compare, or a pilot study's result for two markers.
 n_cases, n_controls : int

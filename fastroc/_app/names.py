@@ -52,6 +52,17 @@ def find_all(wanted: Iterable[str], names: Collection[str], argument: str) -> li
     return [each if each in known else _find_loosely(each, names, argument) for each in wanted]
 
 
+def pick(wanted: Iterable[str], names: Collection[str]) -> tuple[list[str], list[str]]:
+    """Like `find_all`, but those that are not found come second."""
+    loose: dict[str, str | None] = {}
+    for name in names if (wanted := list(wanted)) else ():
+        loose[fold(name)] = None if fold(name) in loose else name
+    found = {each: each if each in names else loose.get(fold(each)) for each in wanted}
+    return list(dict.fromkeys(filter(None, found.values()))), [
+        each for each in found if not found[each]
+    ]
+
+
 def find(wanted: str, names: Collection[str], argument: str) -> str:
     return find_all([wanted], names, argument)[0]
 

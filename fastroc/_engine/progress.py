@@ -6,14 +6,17 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from fastroc._input.options import Watch
+
 _SECONDS_BEFORE_BAR = 2.0
 
 
 class Progress:
     """Unless `wanted` says otherwise, long calls get a bar on a terminal or in a notebook."""
 
-    def __init__(self, wanted: bool | None) -> None:
-        self.wanted = wanted
+    def __init__(self, wanted: Watch) -> None:
+        self.wanted, self._share = bool(wanted) if callable(wanted) else wanted, 0.0
+        self._report = wanted if callable(wanted) else None
 
     @contextlib.contextmanager
     def of(self, total: int) -> Iterator[Callable[[], None]]:
@@ -24,7 +27,10 @@ class Progress:
         def advance() -> None:
             nonlocal bar, done
             done += 1
-            if bar is not None:
+            if self._report is not None:
+                self._share = done / total if wanted else self._share
+                self._report(self._share)
+            elif bar is not None:
                 bar.update()
             elif wanted or (wanted is None and time.monotonic() - started > _SECONDS_BEFORE_BAR):
                 from tqdm.auto import tqdm

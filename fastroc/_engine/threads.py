@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+from fastroc._input.options import Watch
 from fastroc._kernels.jit import Array
 
 from .progress import Progress
@@ -60,7 +61,7 @@ class _PerThread(threading.local):
 class Threads:
     """The threads, reusable buffers and progress bar of one call."""
 
-    def __init__(self, workers: int | None, progress: bool | None) -> None:
+    def __init__(self, workers: int | None, progress: Watch) -> None:
         self._workers, self._progress = workers, Progress(progress)
         self._local = _PerThread()
         # Tells tasks that are still running, after an error or Ctrl-C, to give up.

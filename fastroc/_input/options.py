@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any, Literal, TypeAlias, TypedDict, cast
@@ -19,6 +19,7 @@ Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | None
 Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
 Labels: TypeAlias = Hashable | Sequence[Hashable] | Array
 Direction: TypeAlias = str | Sequence[str] | Mapping[Any, str] | Array
+Watch: TypeAlias = bool | Callable[[float], object] | None
 NanPolicy: TypeAlias = Literal["raise", "omit"]
 StrataWeights: TypeAlias = Literal["van-elteren", "cases", "pairs", "equal"] | None
 
@@ -50,7 +51,7 @@ class Options(TypedDict, total=False):
     total_counts: Data
     layer: str | None
     workers: int | None
-    progress: bool | None
+    progress: Watch
 
 
 class Keywords(Options, total=False):

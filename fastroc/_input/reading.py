@@ -55,7 +55,9 @@ class Arguments:
         columns += [] if self.times is None else [("time", self.times)]
         columns += [("covariates", column) for column in self.covariates.values()]
         cohort = self._with_labels(self._usable_rows(columns, excluded, omit))
-        progress = None if progress is None else flag("progress", progress)
+        progress = (
+            progress if progress is None or callable(progress) else flag("progress", progress)
+        )
         study = Study(cohort, self.markers, self.name, signs, orient, omit, self.workers, progress)
         totals = self.weights.get("total_counts")
         if totals is None:

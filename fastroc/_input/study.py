@@ -10,7 +10,7 @@ from fastroc._errors import InputError
 from fastroc._kernels.jit import Array
 
 from .cohort import Cohort
-from .options import plain
+from .options import Watch, plain
 from .scores import Block, Markers
 
 
@@ -36,7 +36,7 @@ class Study:
     orient: bool
     omit_missing: bool
     workers: int | None
-    progress: bool | None
+    progress: Watch
     whole: "Study | None" = None
     total_counts: Array | None = None
     # The total that counts are scaled to.

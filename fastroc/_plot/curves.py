@@ -12,8 +12,8 @@ from fastroc._stats.strata import StratumPoints
 
 from .layers import Area, Layers
 from .score_axis import ScoreAxis
-from .style import GUIDE, SMALL, Legend, Style, unit_square
-from .text import LITERAL, rule
+from .style import GUIDE, Legend, Style, unit_square
+from .text import rule
 from .thinning import RELATIVE, visible_points
 
 if TYPE_CHECKING:
@@ -50,10 +50,10 @@ def draw_roc(ax: "Axes", markers: list[Layers], area: Statistic, threshold: Any)
         if cut := _operating_point(marker, threshold):
             text, counts = cut
             tpr, fpr = counts.tp / counts.cases, counts.fp / counts.controls
-            point = _mark(ax, fpr, tpr, style, "" if alone or curve is None else text)
-            if alone or curve is None:
-                detail = f"{text}: sensitivity {tpr:.2f}, specificity {1 - fpr:.2f}"
-                legend.add(point, marker.label(detail) if curve is None else f"Cut-off {detail}")
+            # In the legend, cut-offs that lie close together cannot overprint.
+            detail = f"{text}: sensitivity {tpr:.2f}, specificity {1 - fpr:.2f}"
+            label = f"Cut-off {detail}" if alone and curve is not None else marker.label(detail)
+            legend.add(ax.plot([fpr], [tpr], **style.point)[0], label)
     unit_square(ax, "1 − specificity", "Sensitivity")
     legend.draw("lower right")
 
@@ -79,7 +79,8 @@ def draw_precision_recall(ax: "Axes", markers: list[Layers], threshold: Any) -> 
         if (cut := _operating_point(marker, threshold)) and cut[1].tp + cut[1].fp:
             text, counts = cut
             ppv = Counts(counts.tp, counts.fp, counts.cases, counts.controls, share).ppv
-            _mark(ax, counts.tp / counts.cases, ppv, style, text, leftward=True)
+            (point,) = ax.plot([counts.tp / counts.cases], [ppv], **style.point)
+            legend.add(point, marker.label(f"Cut-off {text}"))
     unit_square(ax, "Recall (sensitivity)", "Precision (positive predictive value)")
     legend.draw("lower left")
 
@@ -115,24 +116,6 @@ def _operating_point(marker: Layers, threshold: Any) -> tuple[str, Counts] | Non
         counts = Counts(cut.tp, cut.fp, cut.tp + cut.fn, cut.fp + cut.tn)
         return rule(cut.threshold, cut.direction), counts
     return None
-
-
-def _mark(ax: "Axes", x: float, y: float, style: Style, text: str, leftward: bool = False) -> Any:
-    if text:
-        ax.annotate(
-            text,
-            (x, y),
-            (-5 if leftward else 5, -5),
-            textcoords="offset points",
-            ha="right" if leftward else "left",
-            va="top",
-            fontsize=SMALL,
-            color=style.colour,
-            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 0.5},
-            zorder=5,
-            **LITERAL,
-        )
-    return ax.plot([x], [y], **style.point)[0]
 
 
 def _shade(ax: "Axes", fpr: Array, tpr: Array, area: Statistic, style: Style) -> None:

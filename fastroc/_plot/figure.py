@@ -12,6 +12,7 @@ from fastroc._stats.result import Record
 
 from .curves import draw_precision_recall, draw_roc
 from .dots import draw_dots
+from .fonts import add_fallbacks
 from .forest import draw_forest
 from .layers import Layers, read_layers
 from .over_time import draw_over_time
@@ -120,6 +121,7 @@ def plot(
         if not isinstance(ax, Axes):
             raise InputTypeError("ax", f"is a {type(ax).__name__}", "pass one Matplotlib Axes")
         draw(ax, markers, **arguments)
+        add_fallbacks(ax)
         return ax
 
     from matplotlib import pyplot
@@ -128,6 +130,7 @@ def plot(
     figure, fresh = pyplot.subplots(figsize=size, layout="constrained")
     try:
         draw(fresh, markers, **arguments)
+        add_fallbacks(fresh)
     except BaseException:
         pyplot.close(figure)
         raise

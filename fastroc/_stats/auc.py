@@ -17,6 +17,7 @@ from fastroc._input.options import (
     Labels,
     NanPolicy,
     StrataWeights,
+    Watch,
     shared_options,
 )
 from fastroc._input.reading import read_study
@@ -49,7 +50,7 @@ def auc(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> Any:
     """The area under the ROC curve, in which a tied pair counts one half.
 

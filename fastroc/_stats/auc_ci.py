@@ -20,6 +20,7 @@ from fastroc._input.options import (
     Labels,
     NanPolicy,
     StrataWeights,
+    Watch,
     choice,
     plain,
     shared_options,
@@ -164,7 +165,7 @@ def auc_ci(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> AucInterval:
     """The AUC of one marker, with its confidence interval and a test of no discrimination.
 

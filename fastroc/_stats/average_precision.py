@@ -5,7 +5,7 @@ from typing import Any
 from fastroc._docs import documented
 from fastroc._engine.curves import Curves
 from fastroc._engine.small import small_curve
-from fastroc._input.options import Data, Direction, Labels, NanPolicy, shared_options
+from fastroc._input.options import Data, Direction, Labels, NanPolicy, Watch, shared_options
 from fastroc._kernels.curves import summed_precision
 
 from .auc import each_marker
@@ -27,7 +27,7 @@ def average_precision(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> Any:
     """Precision averaged over the cases, as in scikit-learn.
 

@@ -20,6 +20,7 @@ from fastroc._input.options import (
     NanPolicy,
     Seed,
     StrataWeights,
+    Watch,
     flag,
     generator,
     rates,
@@ -95,7 +96,7 @@ def band(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> Band:
     """Confidence limits for the ROC curve of one marker.
 

@@ -20,6 +20,7 @@ from fastroc._input.options import (
     NanPolicy,
     Seed,
     StrataWeights,
+    Watch,
     check_size,
     choice,
     flag,
@@ -129,7 +130,7 @@ def bootstrap(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> Bootstrap:
     """Bootstrap the AUC, a partial area, or the sensitivity or specificity `at` the other.
 

@@ -16,6 +16,7 @@ from fastroc._input.options import (
     Direction,
     Labels,
     NanPolicy,
+    Watch,
     listing,
     shared_options,
 )
@@ -41,7 +42,7 @@ def multiclass_auc(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> float:
     """The mean AUC over all pairs of classes.
 

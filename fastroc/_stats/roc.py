@@ -19,6 +19,7 @@ from fastroc._input.options import (
     Labels,
     NanPolicy,
     StrataWeights,
+    Watch,
     rates,
     shared_options,
 )
@@ -146,7 +147,7 @@ def roc(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> Roc:
     """The ROC curve of one marker.
 

@@ -36,12 +36,14 @@ class Page(HTMLParser):
         self._in_cell = False
 
     def handle_data(self, data):
+        if self.cdata_elem:
+            return
         self.text += data
         if self._in_cell:
             self.rows[-1].append(data)
 
-    def row(self, first):
-        return next(row[1:] for row in self.rows if row[0] == first)
+    def row(self, first, at=0):
+        return [row[1:] for row in self.rows if row[:1] == [first] and row[1:]][at]
 
 
 def table(columns):
@@ -76,14 +78,18 @@ def test_report_states_the_librarys_numbers_and_needs_no_other_file(wdbc):
     assert page.row("mean_texture")[0:3:2] == ["0.776", "Fair"]
     assert page.row("symmetry_error")[0:3:2] == ["0.445", "Below chance"]
     assert ["worst_perimeter", "mean_radius", "0.038"] in [row[:3] for row in page.rows]
-    assert page.row("Positive") == [str(cut.tp), str(cut.fp)]
-    assert page.row("Negative") == [str(cut.fn), str(cut.tn)]
+    assert page.row("Positive") == [str(cut.tp), str(cut.fp), str(cut.tp + cut.fp)]
+    assert page.row("Negative") == [str(cut.fn), str(cut.tn), str(cut.fn + cut.tn)]
     assert page.row("Positive predictive value")[0] == f"{cut.ppv.estimate:.3f}"
-    for words in "Data: a note.", "worst_perimeter ≥ 106.", "seed 7.", f"NumPy {np.__version__}":
+    for words in "Data: a note.", "“worst_perimeter” ≥ 106 ", "seed 7.", f"NumPy {np.__version__}":
         assert words in page.text
     assert "Cut-off for mean_texture" not in page.text
     assert all(address.startswith(("#", "data:image/png")) for address in page.addresses)
-    assert not re.search(r'url\(|@import|<script|<link|class="error"', html)
+    assert not re.search(
+        r'url\(|@import|<script|<link|class="error"',
+        re.sub("(?s)<script(>| type).*?</script>", "", html),
+    )
+    assert "default-src 'none'" in html
 
 
 def test_a_drawn_seed_is_stated_and_repeats_the_report():
@@ -97,11 +103,12 @@ def test_names_stay_text_and_gaps_are_counted(tmp_path):
     name = r"<script>x</script> $\frac$"
     columns = {"y": [0, 0, 0, 1, 1, 1, ""], name: [6, 5, 3, 4, 1, "", 2], "flat": [1] * 7}
     selection = select(tmp_path, columns, omit_missing=True)
-    page = Page(report(selection, title="<b>", direction="auto", n_resamples=0))
-    assert not page.tags & {"script", "b"}
+    page = Page(html := report(selection, title="<b>", direction="auto", n_resamples=0))
+    assert "b" not in page.tags
+    assert "<script>x" not in html
     assert page.rows[1] == ["3", "3", "1", "2", "1", "1"]
     assert page.row(name)[0] == "0.833"
-    assert f"{name} ≤ " in page.text
+    assert f"“{name}” ≤ " in page.text
 
 
 def test_a_long_table_is_cut_and_embedded_whole(tmp_path):

@@ -1,6 +1,7 @@
 import io
 import subprocess
 import sys
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import matplotlib
@@ -94,3 +95,13 @@ def test_legends_fit_narrow_panels(name):
 def test_layers_must_agree_in_direction():
     with pytest.raises(ValueError, match="differ in `direction`"):
         fastroc.plot([fastroc.roc(Y, X, direction="lower"), fastroc.cutoff(Y, X)])
+
+
+def test_other_scripts_get_an_installed_font():
+    from matplotlib.figure import Figure
+
+    # Matplotlib's default font lacks this letter, and its STIX fonts have it.
+    figure = Figure()
+    fastroc.plot({"\U0001d49c1": fastroc.roc([0, 1], [1, 2])}, ax=figure.add_subplot())
+    with warnings.catch_warnings(action="error"):
+        figure.savefig(io.BytesIO())

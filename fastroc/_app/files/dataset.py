@@ -116,6 +116,12 @@ class Dataset:
         usable = (item for item in found.items() if 2 <= len(item[1]) <= _MOST_CLASSES)
         return dict(sorted(usable, key=lambda item: len(item[1]) > 2))
 
+    def classes(self, name: str) -> dict[str, int]:
+        """A column's labels, and how many samples have each."""
+        column = labels.read_labels(self.table.as_labels(name))[0]
+        counts = dict(column.rename("label").value_counts().rows())
+        return {label: counts[label] for label in labels.names(column)}
+
     def select(
         self,
         outcome: str,

@@ -13,21 +13,31 @@ from fastroc._errors import InputError
 from .source import check_size
 from .table import HEAD_ROWS, Table, find_header, holds_numbers, name_columns, refuse_no_header
 
+_UNREADABLE = "the file is not a readable workbook; save it as .xlsx or CSV"
 _CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]*)(\d+)""")
+
+
+def open_workbook(content: bytes, max_bytes: int | None) -> fastexcel.ExcelReader:
+    try:
+        # An .xls file is not packed, and its sheets are small.
+        if max_bytes is not None and content.startswith(b"PK"):
+            _check_unpacked(content, max_bytes)
+        return fastexcel.read_excel(content)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile):
+        raise ValueError(_UNREADABLE) from None
 
 
 def read_excel(
     content: bytes, sheet: str | None, outcome: str | None, max_bytes: int | None, has_names: bool
 ) -> Table:
     """Unless it is named, the sheet is the visible one that has the `outcome`, or else numbers."""
+    book = open_workbook(content, max_bytes)
     try:
-        if max_bytes is not None:
-            _check_unpacked(content, max_bytes)
-        book = fastexcel.read_excel(content)
         name = _choose(book, outcome) if sheet is None else find(sheet, book.sheet_names, "sheet")
         grid = _cells(book, name)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile):
-        raise ValueError("the file is not a readable workbook; save it as .xlsx or CSV") from None
+    except fastexcel.FastExcelError:
+        raise ValueError(_UNREADABLE) from None
+    check_size(8 * grid.height * grid.width, max_bytes)
     head = grid.head(HEAD_ROWS).fill_null("").rows()
     index = find_header(head)
     if has_names:

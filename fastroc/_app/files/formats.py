@@ -36,7 +36,15 @@ def read_table(content: bytes, reading: Reading, *, as_text: bool, has_names: bo
     ).without_blanks()
 
 
-def read_sample_sheet(path: Path, reading: Reading) -> Table:
+def sheet_names(content: bytes) -> list[str]:
+    if not content.startswith(_WORKBOOKS):
+        return []
+    from .excel import open_workbook
+
+    return open_workbook(content, None).sheet_names
+
+
+def read_sample_sheet(path: Path | bytes, reading: Reading) -> Table:
     own = Reading(outcome=reading.outcome, encoding=reading.encoding, max_bytes=reading.max_bytes)
     try:
         sheet = read_table(read_bytes(path, own.max_bytes), own, as_text=True)

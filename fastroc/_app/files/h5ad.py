@@ -17,6 +17,7 @@ from fastroc._app.names import find, numbered, tidy
 from fastroc._errors import InputError
 
 from .formats import tenx_output
+from .reading import Reading
 from .source import check_size
 from .table import Table
 
@@ -95,14 +96,13 @@ def _stacked(parts: list[Any]) -> Any:
     return np.vstack(parts) if isinstance(parts[0], np.ndarray) else sparse.vstack(parts)
 
 
-def read_h5ad(
-    source: bytes | Path, layer: str | None, max_bytes: int | None, with_ids: bool
-) -> tuple[Table, MatrixScores, list[str]]:
+def read_h5ad(source: bytes | Path, reading: Reading) -> tuple[Table, MatrixScores, list[str]]:
+    layer = reading.layer
     try:
         with warnings.catch_warnings(action="ignore"):
             # The file closes once nothing refers to its matrix.
             file = h5py.File(io.BytesIO(source) if isinstance(source, bytes) else source)
-            _check_contents(file, max_bytes)
+            _check_contents(file, reading.max_bytes)
             if "obs" not in file and any(
                 "barcodes" in each for each in file.values() if isinstance(each, h5py.Group)
             ):
@@ -122,7 +122,8 @@ def read_h5ad(
             )
             if n_raw > len(names):
                 remarks.append(
-                    f"X holds {len(names):,} genes and .raw {n_raw:,}; --layer raw reads those."
+                    f"X holds {len(names):,} genes and .raw {n_raw:,}; "
+                    f"{reading.name('layer')} raw reads those."
                 )
             uns = {"log1p": anndata.io.read_elem(file["uns/log1p"])} if "uns/log1p" in file else {}
             data = anndata.AnnData(_read_matrix(file[key]), obs[[]], var[[]].set_axis(names), uns)
@@ -130,7 +131,7 @@ def read_h5ad(
         raise
     except Exception as error:  # h5py and anndata share no narrower class.
         raise ValueError(f"the file is not a readable .h5ad: {error}") from None
-    ids = {CELL: _series(obs.index)} if with_ids else {}
+    ids = {CELL: _series(obs.index)} if reading.samples is not None else {}
     frame = pl.DataFrame(ids | {tidy(name): _series(column) for name, column in obs.items()})
     table = Table(frame, range(1, len(obs) + 1), [f"AnnData, matrix {key}"])
     return table, MatrixScores(data, names), remarks

@@ -22,13 +22,13 @@ from .turned import in_rows, label_rows, names_a_row, row_names
 from .where import Conditions
 
 
-def open_dataset(path: Path, **options: Any) -> Dataset:
+def open_dataset(path: Path | bytes, **options: Any) -> Dataset:
     """Read a file by its content, whatever its name. The options are those of `Reading`."""
     reading = Reading(**options)
-    if path.is_dir() and any(path.glob("*matrix.mtx*")):
+    if isinstance(path, Path) and path.is_dir() and any(path.glob("*matrix.mtx*")):
         raise tenx_output("read_10x_mtx", path.as_posix())
     # An .h5ad file may be far larger than memory.
-    stays = reading.max_bytes is None and starts_with(path, HDF5)
+    stays = reading.max_bytes is None and isinstance(path, Path) and starts_with(path, HDF5)
     content = HDF5 if stays else read_bytes(path, reading.max_bytes)
     where, sheet = Conditions(reading.where or ()), None
     if reading.samples is not None:
@@ -50,7 +50,7 @@ def _cells(
     reading.refuse("an .h5ad file", "sheet", "long", "markers_in", "marker_id")
     with needs_extra("app", "Reading .h5ad"):
         from .h5ad import CELL, read_h5ad
-    table, matrix, remarks = read_h5ad(source, reading.layer, reading.max_bytes, sheet is not None)
+    table, matrix, remarks = read_h5ad(source, reading)
     if sheet is not None:
         name, count = id_column(table, sheet)
         if not count:
@@ -65,7 +65,7 @@ def _table(content: bytes, reading: Reading, sheet: Sheet | None, where: Conditi
     reading.refuse("a file that is no .h5ad", "layer")
     content, series = split_series(content)
     if series is not None and sheet is None:
-        sheet = Sheet.of(series, Reading(samples=Path(), sample_id="geo_accession"))
+        sheet = Sheet.of(series, Reading(samples=b"", sample_id="geo_accession"))
     # With a sample sheet, the data need not have the outcome, and headers may be numbers.
     own = reading if sheet is None else replace(reading, outcome=None)
     as_text = reading.long is not None or reading.decimal == ","
@@ -83,11 +83,11 @@ def _table(content: bytes, reading: Reading, sheet: Sheet | None, where: Conditi
             raise sheet.no_match(table.frame.columns[1:])
         if across >= down:
             return _turned(table, reading, sheet, where)
-        table, remarks = joined(table.without_units(), sheet, name)
+        table, remarks = joined(table.without_units(None), sheet, name)
     elif may_turn and (is_turned or (reading.outcome and names_a_row(table, reading.outcome))):
         return _turned(table, reading, None, where)
     reading.refuse("a table whose markers are not in rows", "marker_id")
-    table = where.applied(table.without_units(), "Rows")
+    table = where.applied(table.without_units(reading.outcome), "Rows")
     if reading.long is not None:
         about, scores, spare = widen(table, reading.long, reading.decimal)
         notes = [*table.notes, f"a long table of {len(table.rows):,} rows"]

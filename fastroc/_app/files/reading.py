@@ -1,6 +1,6 @@
 """How to read a file, where its content does not say."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +18,7 @@ class Reading:
     labels: Sequence[str] = ()
     markers_in: str | None = None
     marker_id: str | None = None
-    samples: Path | None = None
+    samples: Path | bytes | None = None
     sample_id: str | None = None
     sample_name: str | None = None
     long: Sequence[str] | None = None
@@ -30,6 +30,8 @@ class Reading:
     encoding: str | None = None
     decimal: str | None = None
     max_bytes: int | None = None
+    # What notes call an option.
+    name: Callable[[str], str] = "--{}".format
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

@@ -10,10 +10,12 @@ from pathlib import Path
 STANDARD_INPUT = Path("-")
 
 
-def read_bytes(path: Path, max_bytes: int | None) -> bytes:
+def read_bytes(path: Path | bytes, max_bytes: int | None) -> bytes:
     most = -1 if max_bytes is None else max_bytes + 1
     try:
-        if path == STANDARD_INPUT:
+        if isinstance(path, bytes):
+            content = path
+        elif path == STANDARD_INPUT:
             content = sys.stdin.buffer.read(most)
         else:
             with path.open("rb") as file:
@@ -24,7 +26,7 @@ def read_bytes(path: Path, max_bytes: int | None) -> bytes:
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise ValueError("the gzip file is damaged or cut short; copy it again") from None
     except OSError as error:
-        raise ValueError(f"cannot read {path}: {error.strerror}") from None
+        raise ValueError(f"cannot read {path!s}: {error.strerror}") from None
     check_size(len(content), max_bytes)
     return content
 

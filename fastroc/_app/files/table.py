@@ -82,24 +82,27 @@ class Table:
     def noting(self, note: str) -> "Table":
         return replace(self, notes=[*self.notes, note])
 
-    def without_units(self) -> "Table":
+    def without_units(self, outcome: str | None) -> "Table":
         """Skip a first row that has words over the numbers, and is of no class."""
         if len(self.frame) < 3 or any(isinstance(cell, int | float) for cell in self.frame.row(0)):
             return self
-        units = []
-        for first, *cells in zip(
-            *self.frame.head(HEAD_ROWS).cast(pl.String).fill_null("").rows(), strict=True
+        units, is_blank = [], True
+        for name, first, *cells in zip(
+            self.frame.columns,
+            *self.frame.head(HEAD_ROWS).cast(pl.String).fill_null("").rows(),
+            strict=True,
         ):
             if fold(first) in MISSING:
                 continue
-            if first in cells or is_number(first.lstrip("<>≤≥= ")):
+            is_blank, is_class = False, first in cells and fold(outcome or name) == fold(name)
+            if is_class or is_number(first.lstrip("<>≤≥= ")):
                 return self
             units += [first] * holds_numbers(cells)
-        if not units:
+        if not units and not is_blank:
             return self
         table = self.filter(pl.int_range(len(self.frame), eager=True) > 0)
         return table.noting(
-            f"row {self.rows[0]} skipped as units ({listing(dict.fromkeys(units), 3)})"
+            f"row {self.rows[0]} skipped as units ({listing(dict.fromkeys(units), 3) or 'none'})"
         )
 
     def only(self, name: str) -> "Table":

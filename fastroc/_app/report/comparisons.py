@@ -9,6 +9,7 @@ import fastroc
 from fastroc._app.names import listing
 
 from . import text as show
+from .interactive import curves_chart
 from .overview import leaders_caveat
 from .parts import MOST_ROWS, Grid, Picture, Section
 from .study import Study
@@ -16,7 +17,7 @@ from .study import Study
 _MOST_CURVES = 10
 
 
-def paired(study: Study, **keywords: Any) -> Section:
+def paired(study: Study, has_chart: bool = True, **keywords: Any) -> Section:
     """The leading markers, and any `reference` that is not among them."""
     names = list(study.leaders)
     if keywords.get("reference", names[0]) not in names:
@@ -29,13 +30,8 @@ def paired(study: Study, **keywords: Any) -> Section:
     if not study.n_resamples and not keywords:
         del options["n_resamples"]
     result = fastroc.compare(study.selection.outcome, study.selection.subset(names), **options)
-    kinds = (
-        ("cases", "controls") if study.selection.has_curves else ("subjects with events", "without")
-    )
-    subjects = (
-        f"{show.count(result.n_cases)} {kinds[0]} and {show.count(result.n_controls)} {kinds[1]}"
-    )
-    text = [*_verdicts(result), f"Differences are first minus second, in {subjects}."]
+    subjects = show.subjects(result)
+    text = [f"Differences are first minus second, in {subjects}."]
     if result.n_omitted:
         text.append(
             f"Subjects with a missing value are left out of both the table and the figure: "
@@ -54,6 +50,8 @@ def paired(study: Study, **keywords: Any) -> Section:
         [_estimates("Marker", result), _pairs("Pairs of markers", result)],
         [Picture(f"ROC curves in those {subjects}", curves, "roc", ranges)] * bool(curves),
         [result.method],
+        lead=_finding(study, result, keywords),
+        charts=[curves_chart(curves, study.rule.get("prevalence"))] * (has_chart and bool(curves)),
     )
 
 
@@ -63,8 +61,14 @@ def between_samples(study: Study, name: str, **keywords: Any) -> Section:
         fastroc.compare, name, by=study.selection.by, **study.resampling | keywords
     )
     grids = [_estimates("Group", result), _pairs("Pairs of groups", result)]
-    text = [*_verdicts(result), "Differences are first minus second.", *_joint(result)]
-    return Section(f"{name} by group", text, grids, methods=[result.method])
+    text = ["Differences are first minus second.", *_joint(result)]
+    return Section(
+        f"{name} by group",
+        text,
+        grids,
+        methods=[result.method],
+        lead=_finding(study, result, keywords),
+    )
 
 
 def _estimates(heading: str, result: fastroc.Comparison) -> Grid:
@@ -79,10 +83,37 @@ def _estimates(heading: str, result: fastroc.Comparison) -> Grid:
     return Grid(f"{heading}s", columns)
 
 
+def _finding(study: Study, result: fastroc.Comparison, keywords: dict[str, Any]) -> str:
+    """The clearest pair, and how many differ."""
+    if result.margin:
+        return " ".join(_verdicts(result))
+    pairs, alpha = result.pairs, 1 - result.confidence_level
+    row, count = int(np.argsort(pairs.pvalue)[0]), len(pairs.first)
+    quantity = keywords.get(
+        "statistic", "partial AUC" if keywords.keys() & study.ranges.keys() else study.quantity
+    )
+    first, second = (f"“{names[row]}”" for names in (pairs.first, pairs.second))
+    pvalue, difference = pairs.adjusted_pvalue[row], pairs.difference[row]
+    verdict = f"so that of {first if difference > 0 else second} is the higher"
+    if keywords.get("method") == "venkatraman":
+        verdict = "so their curves differ"
+    if not pvalue < alpha:
+        verdict = "which does not show a difference, nor rule out one within that interval"
+    lead = (
+        f"Pairs that differ: {np.count_nonzero(pairs.adjusted_pvalue < alpha):,} of {count:,}. For "
+        "the clearest, the"
+        if count > 1
+        else "The"
+    )
+    return (
+        f"{lead} {quantity} of {first} less that of {second} was "
+        f"{show.with_limits(difference, pairs.low[row], pairs.high[row], study)}, with "
+        f"{'adjusted ' * (count > 1)}p {show.equals(pvalue)}, {verdict}."
+    )
+
+
 def _verdicts(result: fastroc.Comparison) -> list[str]:
-    """Whether each is non-inferior to the standard, if there is a margin."""
-    if not result.margin:
-        return []
+    """Whether each is non-inferior to the standard."""
     pairs, alpha, said = result.pairs, 1 - result.confidence_level, []
     adjusted = "adjusted " * (len(pairs.first) > 1)
     for row, pvalue in enumerate(pairs.adjusted_pvalue[:MOST_ROWS]):

@@ -1,17 +1,22 @@
 """A whole analysis as one self-contained HTML file."""
 
+import base64
+import hashlib
 import importlib.metadata
 import platform
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import fastroc
 
 from . import comparisons, groups, markers, over_time, overview, panels
+from .interactive import plotly_script
 from .parts import Section, attempt, render
 from .study import Study
 
+_FIGURES = Path(__file__).parents[1] / "static" / "figures.js"
 _LIBRARIES = "NumPy", "SciPy", "Numba", "Matplotlib"
 
 
@@ -21,8 +26,15 @@ def render_report(study: Study, title: str, notes: list[str], credit: str = "") 
         sections, caveat = [groups.group_markers(study)], []
     else:
         sections, caveat = _two_classes(study), overview.leaders_caveat(study)
+    has_charts = any(section.charts for section in sections)
+    scripts = [path.read_text("utf-8") for path in (plotly_script(), _FIGURES) if has_charts]
+    digests = (
+        base64.b64encode(hashlib.sha256(each.encode()).digest()).decode() for each in scripts
+    )
     return render(
         "report.html",
+        scripts=scripts,
+        allowed=" ".join(f"'sha256-{each}'" for each in digests) or "'none'",
         title=title,
         notes=[*notes, *(note.removesuffix(".") for note in study.selection.notes)],
         credit=credit,
@@ -34,8 +46,10 @@ def render_report(study: Study, title: str, notes: list[str], credit: str = "") 
 def _two_classes(study: Study) -> list[Section]:
     _check_rule(**study.rule)
     sections = [overview.subjects(study), overview.screening(study)]
+    if study.selection.has_curves:
+        sections.append(attempt("ROC curves", partial(markers.together, study)))
     if len(study.leaders) > 1:
-        sections.append(attempt("Comparisons", partial(comparisons.paired, study)))
+        sections.append(attempt("Comparisons", partial(comparisons.paired, study, has_chart=False)))
     if study.panel is not None:
         sections.append(attempt("Panel", partial(panels.combined, study)))
     if study.selection.follow_up is not None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import polars as pl
+
 import fastroc
 
 from . import text as show
@@ -40,6 +42,20 @@ def group_markers(study: Study) -> Section:
         "Each group's best markers", table, "dots", {"top": min(study.top * len(table.group), 36)}
     )
     grid = Grid("Markers by group", columns, table, table.auc.size)
+    found = ((table.adjusted_pvalue <= 1 - study.confidence_level) & (table.auc > 0.5)).any(axis=1)
+    best = shown.sort(pl.col("auc").fill_nan(0)).row(-1, named=True)
+    lead = (
+        f"Of {len(table.group):,} groups, {found.sum():,} had a significant marker. The clearest "
+        "was "
+        f"“{best['marker']}” for "
+        f"“{best['group']}”, with an AUC of "
+        f"{show.with_limits(best['auc'], best['low'], best['high'], study)}."
+    )
     return Section(
-        "Groups' markers", text, [grid], [dots] * (len(table.group) <= _MOST_DRAWN), [table.method]
+        "Groups' markers",
+        text,
+        [grid],
+        [dots] * (len(table.group) <= _MOST_DRAWN),
+        [table.method],
+        lead=lead,
     )

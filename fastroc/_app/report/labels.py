@@ -1,51 +1,97 @@
-"""What the page and the report call the arguments that errors name."""
+"""The page's labels, which errors also call their arguments by."""
 
 _LABELS = {
-    "alpha": "Significance level",
+    "adjust": "Adjust p-values by",
+    "alpha": "Significance level, two-sided",
+    "analysis": "What to run",
     "auc": "Expected AUC",
-    "by": "Compare each marker between the groups of",
+    "baseline": "Known predictors to improve on",
+    "by": "Column of subgroups",
     "cluster": "Column of the subject that rows share",
-    "costs": "Cost of a false positive or negative",
+    "correlation": "Their correlation",
+    "covariates": "Columns to adjust for",
     "criterion": "Cut-off criterion",
+    "cv": "Folds",
     "decimal": "Decimal mark",
-    "exceptions": "Except these markers",
+    "direction": "Cases tend to have",
+    "donor": "Column of the cells' donors",
+    "exceptions": "Except these markers, which point the other way",
+    "exclude": "Leave out these markers",
+    "false_negative_cost": "Cost of a false negative",
+    "false_positive_cost": "Cost of a false positive",
     "frequency": "Column that counts identical rows",
-    "layer": "Name of the AnnData layer",
+    "horizon": "Horizon: cases have the event by this time",
+    "layer": "AnnData layer",
+    "long_marker": "Column of markers",
+    "long_sample": "Column of samples",
+    "long_value": "Column of values",
     "margin": "Non-inferiority margin",
+    "marker_id": "Column of marker names",
+    "markers": "Use only these markers",
     "method": "Test",
     "n_cases": "Cases",
     "n_controls": "Controls",
     "n_permutations": "Permutations",
+    "n_repeats": "Repeats",
     "n_resamples": "Resamples",
-    "negative": "Class that is a control",
     "normalize": "Normalise counts",
     "null_auc": "Fixed AUC",
     "omit_missing": "Leave out missing values",
     "other_auc": "Its AUC",
-    "positive": "Class that is a case",
+    "outcome": "Outcome column",
+    "range": "Partial area",
+    "range_from": "From",
+    "range_to": "To",
     "ratio": "Controls per case",
-    "sample_id": "Its column of sample IDs",
+    "sample_id": "The sheet's column of IDs",
+    "sample_name": "Text around an ID in the headers",
     "sample_weight": "Column of sampling weights",
     "samples": "Sample sheet",
     "seed": "Random seed",
-    "sheet": "Name of the Excel sheet",
-    "top": "How many markers",
+    "sheet": "Excel sheet",
+    "size": "Markers in the panel",
+    "standard": "Standard to compare the others with",
+    "strata": "Column of sites, batches or matched sets",
+    "target": "Or the closest to this value",
+    "threshold": "Or use these cut-offs",
+    "time": "Column of follow-up times",
+    "top": "How many markers, from the best",
+    "where": "Keep only the rows where",
+    "width": "Full width of the interval",
     **{
         f"min_{name.lower()}": f"{name} at least"
         for name in ("Sensitivity", "Specificity", "PPV", "NPV")
     },
 }
-# These have no field of their own.
+# The arguments that another field sets.
+_FIELDS = {
+    **dict.fromkeys(["fpr_range", "tpr_range"], "range"),
+    **dict.fromkeys(["markers_in", "long"], "layout"),
+    "alternative": "margin",
+    "costs": "false_positive_cost",
+    "cutoff": "criterion",
+    "marker": "markers",
+    "reference": "standard",
+    "rng": "seed",
+    "second_auc": "other_auc",
+    "total_counts": "normalize",
+    "until": "horizon",
+}
 _PHRASES = {
-    **dict.fromkeys(["y", "outcome"], "the outcome"),
-    **dict.fromkeys(["x", "marker"], "the marker"),
+    **dict.fromkeys(["y", "labels", "event"], "the outcome"),
+    **dict.fromkeys(["positive", "pos_label"], "the choice “Case”"),
+    **dict.fromkeys(["negative", "neg_label"], "the choice “Control”"),
+    "cause": "the choice “Competing event”",
+    "x": "the marker",
     "X": "the data",
-    "encoding": "another file",
-    "exclude": "the list of markers to untick",
-    "long": "the upload's columns of samples, markers and values:",
 }
 
 
+def field_label(name: str) -> str:
+    return _LABELS.get(name, name.replace("_", " ").capitalize())
+
+
 def as_label(argument: str) -> str:
-    label = _LABELS.get(argument, argument.replace("_", " ").capitalize())
-    return _PHRASES.get(argument, f"“{label}”")
+    return _PHRASES.get(
+        argument, f"“{field_label(_FIELDS.get(argument, argument)).partition(':')[0]}”"
+    )

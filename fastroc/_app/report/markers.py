@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 import fastroc
 
 from . import text as show
+from .interactive import curves_chart
 from .parts import MOST_ROWS, Grid, Picture, Section
 from .study import Study
 
+_MOST_CURVES = 10
 _MEASURES = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
@@ -48,7 +52,7 @@ def curve(study: Study, name: str, *, simultaneous: bool = True) -> Section:
         rows = {"Partial AUC": (part.estimate, part.low, part.high)}
         grids.append(_estimates(study, "Partial area", rows, part))
         methods.append(part.method)
-    text, layers = [f"{_who(roc)} Grade: {show.grade(area.estimate).lower()}."], [roc, area, band]
+    text, layers = [f"{_how(roc)} Grade: {show.grade(area.estimate).lower()}."], [roc, area, band]
     pictures = [Picture("ROC curve with its confidence band", {name: layers}, "roc", study.ranges)]
     if area.unadjusted_auc is not None:
         text.append(f"Without the adjustment, the AUC is {show.decimal(area.unadjusted_auc)}.")
@@ -62,7 +66,50 @@ def curve(study: Study, name: str, *, simultaneous: bool = True) -> Section:
                 f"The test that the strata agree has p {show.equals(area.heterogeneity_pvalue)}."
             )
             pictures.append(Picture("Each stratum's AUC", area, "forest"))
-    return Section(f"ROC curve of {name}", text, grids, pictures, methods)
+    lead = f"{_finding(study, name, 'an AUC', area)}, {show.against_chance(area.low, area.high)}"
+    lead += f" (p {show.equals(area.pvalue)})."
+    return Section(f"ROC curve of {name}", text, grids, pictures, methods, lead=lead)
+
+
+def together(study: Study, *, simultaneous: bool = True) -> Section:
+    """The leading markers' curves in one figure, each on the subjects that have its score."""
+    names, drawing = (
+        study.leaders[:_MOST_CURVES],
+        study.inference if simultaneous else study.resampling,
+    )
+    curves = {name: study.on_marker(fastroc.roc, name) for name in names}
+    areas = {name: study.on_marker(fastroc.auc_ci, name, **study.inference) for name in names}
+    bands = {
+        name: study.on_marker(fastroc.band, name, simultaneous=simultaneous, **drawing)
+        for name in names
+    }
+    layers = {name: [curves[name], areas[name], bands[name]] for name in names}
+    others = [
+        f"{show.with_limits(each.estimate, each.low, each.high, study)} for “{name}”"
+        for name, each in areas.items()
+    ]
+    return Section(
+        "ROC curves",
+        pictures=[Picture("ROC curves with their confidence bands", layers, "roc", study.ranges)]
+        * (len(names) > 1),
+        lead=f"The AUC was {', '.join(others)}."
+        + " Markers may differ though their intervals overlap; a comparison tests that."
+        * (len(names) > 1),
+        charts=[curves_chart(curves, study.rule.get("prevalence"))],
+    )
+
+
+def _finding(study: Study, name: str, quantity: str, result: Any) -> str:
+    estimate = show.with_limits(
+        result.auc if isinstance(result, fastroc.Smooth) else result.estimate,
+        result.low,
+        result.high,
+        study,
+    )
+    adjusted = ", after adjustment," * bool(
+        result.n_strata or getattr(result, "unadjusted_auc", None)
+    )
+    return f"In {show.subjects(result)}, “{name}” had{adjusted} {quantity} of {estimate}"
 
 
 def _strata(study: Study, table: fastroc.Strata) -> Grid:
@@ -80,16 +127,22 @@ def _strata(study: Study, table: fastroc.Strata) -> Grid:
 
 def resampled(study: Study, name: str, **statistic: Any) -> Section:
     result = study.on_marker(fastroc.bootstrap, name, **study.resampling, **statistic)
-    label = "Partial AUC" if result.statistic == "partial_auc" else "AUC"
+    label = "Partial AUC" if result.statistic == "partial_auc" else study.quantity
     if result.at is not None:
         other = "specificity" if result.statistic == "sensitivity" else "sensitivity"
         label = f"{result.statistic.capitalize()} at {other} {result.at:g}"
+    quantity = {"AUC": "an AUC", "C-index": "a C-index"}.get(
+        label, f"a {label[0].lower()}{label[1:]}"
+    )
     rows = {label: (result.estimate, result.low, result.high)}
     return Section(
         f"Bootstrap of {name}",
-        [_who(result), show.remark(result.status)],
+        [_how(result), show.remark(result.status)],
         [_estimates(study, "Bootstrap estimate", rows, result)],
         methods=[result.method],
+        lead=_finding(study, name, quantity, result)
+        + f", {show.against_chance(result.low, result.high)}" * (result.statistic == "auc")
+        + ".",
     )
 
 
@@ -102,25 +155,32 @@ def cut(study: Study, name: str, *, threshold: float | None = None) -> Section:
     else:
         given = {"threshold": threshold, "prevalence": study.rule.get("prevalence")}
         result = study.on_marker(fastroc.evaluate, name, **study.inference, **given)
-    sign = "≥" if result.direction == "higher" else "≤"
-    text = [
-        f"The test is positive when {name} {sign} {show.score(result.threshold)}. Predictive "
-        f"values and accuracy are at a prevalence of {result.prevalence:.3g}."
+    rates = [
+        show.with_limits(each.estimate, each.low, each.high, study)
+        for each in (result.sensitivity, result.specificity)
     ]
+    lead = f"With “{name}” {show.rule(result.threshold, result.direction)} as a positive test, "
+    lead += f"sensitivity was {rates[0]} and specificity {rates[1]}, in {show.subjects(result)}."
+    if not result.tp + result.fp and threshold is None:
+        lead = (
+            f"By this criterion “{name}” has no useful cut-off: it is best to call nobody positive."
+        )
+    text = [f"Predictive values and accuracy are at a prevalence of {result.prevalence:.3g}."]
     if threshold is None:
         text.append(_stability(result))
     if is_adjusted:
         text.append("One threshold serves all subjects, so these figures are not adjusted.")
     if study.points_away(name):
         text.insert(0, f"Caution: {show.POINTS_AWAY}")
-    cells: dict[str, Sequence[str]] = {
-        "Test": ["Positive", "Negative"],
-        "Cases": [show.count(result.tp), show.count(result.fn)],
-        "Controls": [show.count(result.fp), show.count(result.tn)],
-    }
+    counts = np.array([[result.tp, result.fn], [result.fp, result.tn]])
+    cells: dict[str, Sequence[str]] = {"Test": ["Positive", "Negative", "Total"]}
+    for heading, column in zip(
+        ("Cases", "Controls", "Total"), [*counts, counts.sum(axis=0)], strict=True
+    ):
+        cells[heading] = list(map(show.count, [*column, column.sum()]))
     measures = {label: getattr(result, field) for field, label in _MEASURES.items()}
     rows = {label: (each.estimate, each.low, each.high) for label, each in measures.items()}
-    marked = {"threshold": result.threshold}
+    marked = {"threshold": result.threshold} if result.tp + result.fp else {}
     return Section(
         f"Cut-off for {name}",
         text,
@@ -130,6 +190,7 @@ def cut(study: Study, name: str, *, threshold: float | None = None) -> Section:
             Picture("Sensitivity and specificity by threshold", {name: roc}, "thresholds", marked),
         ],
         [result.method],
+        lead=lead,
     )
 
 
@@ -143,7 +204,7 @@ def smoothed(study: Study, name: str, **model: Any) -> Section:
         "Partial AUC": (fit.partial_auc, fit.partial_low, fit.partial_high),
     }
     threshold = f"{fit.threshold:.6g}" if isinstance(fit.threshold, float) else fit.threshold
-    text = [_who(fit)]
+    text = [_how(fit)]
     if fit.threshold == fit.threshold:
         text.append(
             f"Youden's index is greatest at {threshold}, where the smooth curve has sensitivity "
@@ -158,15 +219,16 @@ def smoothed(study: Study, name: str, **model: Any) -> Section:
         [_estimates(study, "Smooth curve", rows, fit)],
         [Picture("Smooth and empirical curves", curves, "roc", study.ranges)],
         [fit.method],
+        lead=f"{_finding(study, name, 'a smoothed AUC', fit)}, "
+        f"{show.against_chance(fit.low, fit.high)}.",
     )
 
 
-def _who(result: Any) -> str:
-    omitted = f" and {result.n_omitted:,} with missing values left out" if result.n_omitted else ""
-    return (
-        f"{show.count(result.n_cases)} cases, {show.count(result.n_controls)} controls{omitted}; "
-        f"{result.direction} scores indicate a case."
+def _how(result: Any) -> str:
+    omitted = f" Subjects left out for missing values: {result.n_omitted:,}." * bool(
+        result.n_omitted
     )
+    return f"{result.direction.capitalize()} scores indicate a case.{omitted}"
 
 
 def _stability(result: fastroc.Cutoff) -> str:

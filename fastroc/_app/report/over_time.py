@@ -50,6 +50,14 @@ def auc_over_time(study: Study) -> Section:
     text = ["Cases have the event by the horizon, and controls do not. Each interval stands alone."]
     picture = Picture("AUC against time", tables, "time")
     methods = [next(iter(tables.values())).method]
-    return Section(
-        "AUC over time", text, [Grid("AUC by horizon", columns, frame)], [picture], methods
+    name, table = next(iter(tables.items()))
+    ends = [
+        f"{show.with_limits(table.estimate[at], table.low[at], table.high[at], study)} at time "
+        f"{table.horizon[at]:.4g}"
+        for at in (0, -1)
+    ]
+    grids, lead = (
+        [Grid("AUC by horizon", columns, frame)],
+        f"The AUC of “{name}” was {' and '.join(ends)}.",
     )
+    return Section("AUC over time", text, grids, [picture], methods, lead=lead)

@@ -9,6 +9,7 @@ import fastroc
 from fastroc._app.names import listing
 
 from . import text as show
+from .interactive import volcano_chart
 from .parts import MOST_ROWS, Grid, Picture, Section
 from .study import Study
 
@@ -103,12 +104,58 @@ def screening(study: Study) -> Section:
             ),
         ]
     grid = Grid(f"Markers by {study.quantity}", columns, screen, len(screen.auc))
-    return Section(
+    title, charts = (
         "Areas under the curve" if has_curves else "C-index",
+        [volcano_chart(screen, study.quantity)],
+    )
+    return Section(
+        title,
         text,
         [grid],
         pictures,
         [screen.method],
+        lead=_summary(study),
+        charts=charts * bool(pictures),
+    )
+
+
+def _summary(study: Study) -> str:
+    screen, best, alpha = study.screen, study.screen.top(1), 1 - study.confidence_level
+    estimate = show.with_limits(best.auc[0], best.low[0], best.high[0], study)
+    if len(screen.auc) == 1:
+        verdict = (
+            f"{show.against_chance(best.low[0], best.high[0])} (p {show.equals(best.pvalue[0])})"
+        )
+        subject = f"the {study.quantity} of “{best.marker[0]}”"
+        return f"In {show.subjects(screen)}, {subject} was {estimate}, {verdict}."
+    found = np.count_nonzero(screen.adjusted_pvalue <= alpha)
+    return (
+        f"In {show.subjects(screen)}, {found:,} of {len(screen.auc):,} markers differed from "
+        "chance "
+        f"at an adjusted p of {alpha:.3g}. The highest {study.quantity} was that of "
+        f"“{best.marker[0]}”, {estimate}; "
+        "as the best of several, it is likely to be lower in new subjects."
+    )
+
+
+def by_subgroup(study: Study) -> Section:
+    selection, keywords = study.selection, study.options | study.inference
+    table = fastroc.screen(selection.outcome, selection.X, by=selection.by, **keywords)
+    shown = table.top(study.top).to_polars().head(MOST_ROWS)
+    columns: dict[str, Sequence[str]] = {
+        "Subgroup": list(map(str, shown["group"])),
+        "Marker": list(map(str, shown["marker"])),
+        study.quantity: list(map(show.decimal, shown["auc"])),
+        show.interval_name(study): show.spans(shown["low"], shown["high"]),
+        "Adjusted p": list(map(show.pvalue, shown["adjusted_pvalue"])),
+        "Note": list(map(show.remark, shown["status"])),
+    }
+    text = ["A marker that is significant in one subgroup alone need not differ between them."]
+    return Section(
+        "Each subgroup's best markers",
+        text,
+        [Grid("Markers by subgroup", columns, table, table.auc.size)],
+        methods=[table.method],
     )
 
 
@@ -129,7 +176,9 @@ def best_marker(study: Study) -> Section:
         f"The best marker is “{result.best}”, whose {study.quantity} is "
         f"{show.decimal(result.apparent_auc)}. "
         f"Choosing the best in this way gives {show.decimal(result.out_of_bag_auc)} in subjects "
-        "that took no part in the choice."
+        f"that took no part in the choice. With {study.confidence_level:.0%} confidence, the truly "
+        "best "
+        f"is among {np.count_nonzero(result.contenders):,} of the {len(result.auc):,} markers."
     ]
     if turned := study.screen.marker[study.screen.high < 0.5].tolist():
         text.append(
@@ -137,7 +186,7 @@ def best_marker(study: Study) -> Section:
             "exceptions to the direction, or let the data decide each one's."
         )
     grid = Grid("Contenders", columns, result, len(result.marker))
-    return Section("Best marker", text, [grid], methods=[result.method])
+    return Section("Best marker", text[1:], [grid], methods=[result.method], lead=text[0])
 
 
 def leaders_caveat(study: Study) -> list[str]:

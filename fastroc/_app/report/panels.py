@@ -66,4 +66,11 @@ def combined(study: Study) -> Section:
     if result.sizes is not None:
         pictures.append(Picture("AUC against the panel's size", result, "size"))
     grids = [Grid("Final model", model), Grid("Selection rates", columns, result)]
-    return Section("Panel", text, grids, pictures, [result.method])
+    return Section(
+        "Panel",
+        text[1 + bool(added) :],
+        grids,
+        pictures,
+        [result.method],
+        lead=" ".join(text[: 1 + bool(added)]),
+    )

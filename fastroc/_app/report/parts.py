@@ -9,15 +9,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import jinja2
+import matplotlib
 from matplotlib.figure import Figure
 
 import fastroc
 from fastroc._app.export import to_bytes
 from fastroc._errors import worded
 
-from .labels import as_label
+from .interactive import Chart
+from .labels import as_label, field_label
 
 MOST_ROWS = 100
+SCREEN_DPI = 150
 _MEDIA_TYPES = {
     "csv": "text/csv",
     "png": "image/png",
@@ -25,6 +28,8 @@ _MEDIA_TYPES = {
     "pdf": "application/pdf",
     "html": "text/html",
 }
+# Journals refuse outlines and Type 3 fonts.
+_AS_TEXT: Any = {"svg.fonttype": "none", "pdf.fonttype": 42}
 # Matplotlib's font and text caches are shared between figures.
 _DRAWING = threading.Lock()
 
@@ -62,7 +67,7 @@ class Picture:
     formats = ("png", "svg", "pdf")
 
     def to_bytes(self, extension: str, dpi: int = 300) -> bytes:
-        with _DRAWING:
+        with _DRAWING, matplotlib.rc_context(_AS_TEXT):
             figure, file = Figure(figsize=(5.4, 4.8), layout="constrained"), io.BytesIO()
             fastroc.plot(self.results, self.kind, ax=figure.add_subplot(), **self.options)
             figure.savefig(file, format=extension, dpi=dpi)
@@ -86,7 +91,7 @@ Part = Grid | Picture | Document
 
 @dataclass(frozen=True)
 class Section:
-    """`methods` are the results' own accounts of how they were computed."""
+    """`lead` is the finding, as a paper would give it. `methods` are the results' own."""
 
     title: str
     text: Sequence[str] = ()
@@ -95,6 +100,8 @@ class Section:
     methods: Sequence[str] = ()
     document: Document | None = None
     error: str = ""
+    lead: str = ""
+    charts: Sequence[Chart] = ()
 
 
 def attempt(title: str, build: Callable[[], Section]) -> Section:
@@ -115,7 +122,9 @@ def render(template: str, **context: Any) -> str:
 
 def _data_uri(part: Part) -> str:
     extension = part.formats[0]
-    content = part.to_bytes("png", 150) if isinstance(part, Picture) else part.to_bytes(extension)
+    content = (
+        part.to_bytes("png", SCREEN_DPI) if isinstance(part, Picture) else part.to_bytes(extension)
+    )
     return f"data:{media_type(extension)};base64,{base64.b64encode(content).decode()}"
 
 
@@ -130,5 +139,5 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["data_uri"] = _data_uri
+    environment.filters |= {"data_uri": _data_uri, "label": field_label}
     return environment

@@ -39,6 +39,7 @@ class Study:
     n_resamples: int = 2000
     top: int = 5
     workers: int | None = None
+    progress: Callable[[float], object] | None = None
     rule: dict[str, Any] = field(default_factory=dict)
     area: dict[str, Any] = field(default_factory=dict)
     screening: dict[str, Any] = field(default_factory=dict)
@@ -53,7 +54,7 @@ class Study:
 
     @property
     def options(self) -> dict[str, Any]:
-        own = {"direction": self.direction, "workers": self.workers}
+        own = {"direction": self.direction, "workers": self.workers, "progress": self.progress}
         return self.selection.options | self.selection.adjustment | own
 
     @property

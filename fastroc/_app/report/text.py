@@ -1,7 +1,10 @@
 """Numbers as a reader wants them."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
+
+import numpy as np
 
 from fastroc._text import MISSING, span
 from fastroc._text import decimal as decimal
@@ -44,7 +47,13 @@ def equals(value: float) -> str:
 
 def score(value: Any) -> str:
     """An observed score in full, since a rounded cut-off can give other counts."""
+    if isinstance(value, float) and math.isinf(value):
+        return "above every score" if value > 0 else "below every score"
     return MISSING if value != value else str(value).removesuffix(".0")
+
+
+def rule(threshold: Any, direction: str) -> str:
+    return f"{'≥' if direction == 'higher' else '≤'} {score(threshold)}"
 
 
 def spans(low: Iterable[float], high: Iterable[float]) -> list[str]:
@@ -55,6 +64,16 @@ def remark(status: str) -> str:
     return "" if status == "ok" else status
 
 
+def subjects(result: Any) -> str:
+    """Who was analysed, as a paper says it."""
+    cases, controls = count(max(np.ravel(result.n_cases))), count(max(np.ravel(result.n_controls)))
+    if result.estimand is None:
+        return f"{cases} cases and {controls} controls"
+    if result.horizon is None:
+        return f"{cases} subjects with an event and {controls} without"
+    return f"{cases} subjects with an event by time {result.horizon:g} and {controls} controls"
+
+
 def with_limits(estimate: float, low: float, high: float, level: Any) -> str:
     """As a paper gives it. `level` has the confidence level."""
     limits = "no interval" if low != low else f"{interval_name(level)} {span(low, high)}"
@@ -63,6 +82,8 @@ def with_limits(estimate: float, low: float, high: float, level: Any) -> str:
 
 def against_chance(low: float, high: float) -> str:
     """What an AUC's interval lets one conclude."""
+    if low != low:
+        return "from which nothing can be concluded"
     if low > 0.5:
         return "which is better than chance"
     return (

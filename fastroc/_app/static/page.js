@@ -1,146 +1,127 @@
 "use strict";
 
-const MOST_LISTED = 200;
-const byId = (id) => document.getElementById(id);
-const options = (names) => names.map((name) => new Option(name, name));
+// The address always holds the form's choices. With `run`, the page also shows their results.
+const isRun = () => new URLSearchParams(location.search).has("run");
+const STOPPED = '<p class="error" role="alert">fastroc has stopped. Start it again, and open your file.</p>';
+const CHANGED = '<p class="hint">The choices have changed. Run them to see their results.</p>';
+// Fields that change which columns and classes there are. Others change only the preview.
+const RESHAPES = ["outcome", "has_follow_up"];
 
 function checkSize(form) {
-  const inputs = [...form.querySelectorAll("[type=file]")];
-  form.addEventListener("change", () => {
+  document.addEventListener("change", () => {
+    const inputs = [...form.elements].filter((each) => each.type === "file");
     const size = inputs.reduce((sum, input) => sum + (input.files[0]?.size ?? 0), 0);
     inputs[0].setCustomValidity(size > form.dataset.maxBytes ? form.dataset.tooLarge : "");
   });
 }
 
-// A disabled fieldset keeps its values, but does not send them.
-function showRelevantFields(form) {
-  for (const group of form.querySelectorAll("[data-when]")) {
-    const value = form.elements[group.dataset.when].value;
-    group.hidden = group.disabled = !group.dataset.values.split(" ").includes(value);
-  }
+// Only this browser knows the keys of its data sets.
+const knownKeys = () => JSON.parse(localStorage.keys ?? "[]");
+
+async function listKept() {
+  const body = new URLSearchParams(knownKeys().map((key) => ["key", key]));
+  byId("kept").innerHTML = await (await fetch("/kept", { method: "POST", body })).text();
 }
 
-function offerOutcomes(form, data) {
-  const { outcome, positive, negative } = form.elements;
-  const classes = new Map(data.outcomes);
-  // Which class is a case is never guessed.
-  function offerClasses() {
-    const names = classes.get(outcome.value) ?? [];
-    positive.replaceChildren(new Option("Choose…", ""), ...options(names));
-    negative.replaceChildren(new Option(names.length > 2 ? "Choose…" : "The other class", ""), ...options(names));
-  }
-  outcome.replaceChildren(...options([...classes.keys()]));
-  outcome.addEventListener("change", offerClasses);
-  offerClasses();
-  positive.value = data.positive ?? "";
+function loadPlotly() {
+  const script = Object.assign(document.createElement("script"), { src: "/plotly.js" });
+  return new Promise((onload) => document.head.append(Object.assign(script, { onload })));
 }
 
-// The standard is one of the chosen markers, or one of the groups that are compared.
-function offerStandards(form, data, markers) {
-  const { analysis, by, standard } = form.elements;
-  if (analysis.value !== "compare") return;
-  const names = by.value ? new Map(data.outcomes).get(by.value) ?? [] : markers();
-  const before = standard.value;
-  standard.replaceChildren(new Option("None", ""), ...options(names));
-  standard.value = names.includes(before) ? before : "";
+function showProgress({ share, seconds }) {
+  const bar = byId("waiting").querySelector("progress");
+  byId("waiting").hidden = false;
+  if (share > 0 && share < 1) bar.value = share;
+  else bar.removeAttribute("value");
+  byId("seconds").textContent = `${seconds} s`;
 }
 
-// Returns a function that gives the chosen names. Only the first matches are listed.
-function offerMarkers(form, names) {
-  const chosen = new Set(names);
-  const available = () => names.filter((name) => name !== form.elements.outcome.value);
-  const current = () => available().filter((name) => chosen.has(name));
-
-  function matches() {
-    const terms = byId("filter").value.toLowerCase().split(",").map((term) => term.trim()).filter(Boolean);
-    return available().filter((name) => !terms.length || terms.some((term) => name.toLowerCase().includes(term)));
-  }
-
-  function count() {
-    const found = matches().length;
-    const rest = found > MOST_LISTED ? ` The list shows ${MOST_LISTED} of ${found} matches; the buttons act on all.` : "";
-    byId("chosen").textContent = `${current().length} of ${available().length} chosen.${rest}`;
-  }
-
-  function checkbox(name) {
-    const box = Object.assign(document.createElement("input"), { type: "checkbox", checked: chosen.has(name) });
-    box.addEventListener("change", () => {
-      chosen[box.checked ? "add" : "delete"](name);
-      count();
-    });
-    const label = document.createElement("label");
-    label.append(box, " ", name);
-    return label;
-  }
-
-  function list() {
-    byId("markers").replaceChildren(...matches().slice(0, MOST_LISTED).map(checkbox));
-    count();
-  }
-
-  for (const action of ["only", "add", "remove"]) {
-    byId(action).addEventListener("click", () => {
-      if (action === "only") chosen.clear();
-      for (const name of matches()) chosen[action === "remove" ? "delete" : "add"](name);
-      list();
-      form.dispatchEvent(new Event("change"));
-    });
-  }
-  byId("filter").addEventListener("input", list);
-  byId("filter").addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
-  form.elements.outcome.addEventListener("change", list);
-  list();
-  return current;
-}
-
-const asRequest = (form, markers) => JSON.stringify({ fields: Object.fromEntries(new FormData(form)), markers });
-// The request that the results on show were computed from.
-let shown = null;
-
-function dropStaleResults(form, markers) {
-  if (shown === null || shown === asRequest(form, markers())) return;
-  shown = null;
-  byId("results").innerHTML = '<p class="hint">The choices have changed. Run them to see their results.</p>';
-}
-
-async function run(form, markers) {
-  const results = byId("results");
-  const button = form.querySelector(":scope > button");
-  const body = asRequest(form, markers());
-  const label = button.textContent;
-  button.textContent = "Working…";
-  results.ariaBusy = button.disabled = true;
+async function showResults() {
+  const [results, query] = [byId("results"), location.search];
+  results.ariaBusy = true;
   try {
-    const headers = { "Content-Type": "application/json" };
-    const response = await fetch(location.pathname, { method: "POST", headers, body });
+    let response;
+    while ((response = await fetch(`${location.pathname}/results${query}`)).status === 202) {
+      const progress = await response.json();
+      if (query !== location.search) return;
+      showProgress(progress);
+    }
+    const html = await response.text();
+    if (html.includes('class="chart"')) await loadPlotly();
+    if (query !== location.search) return;
     // The server has escaped every name in this fragment.
-    results.innerHTML = await response.text();
+    results.innerHTML = html;
+    drawCharts(results);
   } catch {
-    results.innerHTML = '<p class="error" role="alert">fastroc has stopped. Start it again.</p>';
+    results.innerHTML = STOPPED;
   }
-  shown = body;
-  dropStaleResults(form, markers);
-  button.textContent = label;
-  results.ariaBusy = button.disabled = false;
-  results.firstElementChild?.scrollIntoView({ block: "nearest" });
+  byId("waiting").hidden = true;
+  results.ariaBusy = false;
+  results.focus({ preventScroll: true });
+  if (results.getBoundingClientRect().top > innerHeight / 2) results.scrollIntoView();
+}
+
+// A run keeps its place in the history, so Back returns to it.
+function leaveResults(form, message) {
+  const wasRun = isRun();
+  if (wasRun && byId("results").ariaBusy === "true") {
+    fetch(`${location.pathname}/cancel${location.search}`, { method: "POST" });
+  }
+  history[wasRun ? "pushState" : "replaceState"](null, "", `?${asQuery(form)}`);
+  if (wasRun) {
+    byId("results").innerHTML = message;
+    byId("waiting").hidden = true;
+    byId("results").ariaBusy = false;
+  }
+}
+
+async function refresh(form, changed) {
+  const reshapes = RESHAPES.includes(changed.name) || changed.closest("#reading") || changed.name === "omit_missing";
+  form.ariaBusy = true;
+  let query, page;
+  // An answer is for the choices that were sent, so it must not undo later ones.
+  do {
+    query = location.search;
+    page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
+  } while (query !== location.search && !isRun());
+  if (!page.getElementById("fields")) location.reload();
+  else if (!isRun()) {
+    swap("preview", page);
+    if (reshapes) swap("fields", page);
+    byId("run").hidden = page.getElementById("run").hidden;
+    showRelevantFields(form);
+    leaveResults(form, "");
+  }
+  form.ariaBusy = false;
 }
 
 function start(form) {
-  let markers = () => [];
-  if (byId("dataset")) {
-    const data = JSON.parse(byId("dataset").textContent);
-    offerOutcomes(form, data);
-    markers = offerMarkers(form, data.markers);
-    form.addEventListener("change", (event) => event.target.name === "standard" || offerStandards(form, data, markers));
-  }
-  showRelevantFields(form);
-  form.addEventListener("change", () => showRelevantFields(form));
-  for (const kind of ["input", "change"]) form.addEventListener(kind, () => dropStaleResults(form, markers));
+  const key = document.querySelector("main").dataset.key;
+  if (key) localStorage.keys = JSON.stringify([...new Set([...knownKeys(), key])].slice(-500));
+  let shown;
+  watchForm(form, (changed) => {
+    if (asQuery(form) !== shown) leaveResults(form, CHANGED);
+    shown = asQuery(form);
+    if (changed?.matches("[data-reloads]")) refresh(form, changed);
+  });
+  shown = asQuery(form);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    run(form, markers);
+    location.replace(`?${asQuery(form)}&run=1`);
   });
+  byId("cancel").addEventListener("click", () => {
+    leaveResults(form, '<p class="hint">Cancelled.</p>');
+    byId("run").focus();
+  });
+  if (isRun()) {
+    byId("fields")?.scrollTo(0, byId("fields").scrollHeight);
+    showResults();
+  }
 }
 
-if (byId("upload")) checkSize(byId("upload"));
+// Whatever a browser would restore, the page is drawn again from its address.
+addEventListener("popstate", () => location.reload());
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+for (const form of document.querySelectorAll("[data-max-bytes]")) checkSize(form);
+if (byId("kept")) listKept();
 if (byId("choices")) start(byId("choices"));

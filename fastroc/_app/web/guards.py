@@ -8,13 +8,14 @@ from flask import Response, abort, request
 _LOCAL_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data:; form-action 'self'; base-uri 'none'; "
-        "frame-ancestors 'none'"
+        # Plotly writes its own styles.
+        "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Resource-Policy": "same-origin",
     # Under "no-referrer", browsers would send the page's own forms with the origin "null".
-    "Referrer-Policy": "same-origin",
+    "Referrer-Policy": "strict-origin",
     "Cache-Control": "no-store",
 }
 
@@ -29,4 +30,6 @@ def refuse_strangers() -> None:
 
 def add_headers(response: Response) -> Response:
     response.headers.update(_HEADERS)
+    if request.endpoint in ("static", "plotly"):
+        response.headers["Cache-Control"] = "no-cache"
     return response

@@ -19,6 +19,7 @@ from fastroc._input.options import (
     NanPolicy,
     Seed,
     StrataWeights,
+    Watch,
     check_size,
     shared_options,
 )
@@ -71,7 +72,7 @@ def compare(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> Comparison:
     """Compare markers that were measured on the same subjects.
 

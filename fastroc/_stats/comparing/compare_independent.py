@@ -24,6 +24,7 @@ from fastroc._input.options import (
     Labels,
     NanPolicy,
     Seed,
+    Watch,
     check_size,
     generator,
     listing,
@@ -71,7 +72,7 @@ def compare_independent(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> Comparison:
     """Compare markers that were measured on different subjects.
 

@@ -13,6 +13,7 @@ from fastroc._input.options import (
     Labels,
     NanPolicy,
     StrataWeights,
+    Watch,
     check_size,
     shared_options,
 )
@@ -75,7 +76,7 @@ def delong(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> Delong:
     """The AUCs of several markers and their covariance, by DeLong's method.
 

@@ -18,6 +18,7 @@ from fastroc._input.options import (
     Labels,
     NanPolicy,
     Seed,
+    Watch,
     plain,
     resamples,
     shared_options,
@@ -99,7 +100,7 @@ def cutoff(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> Cutoff:
     """The observed score that is best by a criterion, with the 2 × 2 table that it gives.
 

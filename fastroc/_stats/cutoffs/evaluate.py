@@ -17,6 +17,7 @@ from fastroc._input.options import (
     Direction,
     Labels,
     NanPolicy,
+    Watch,
     choice,
     listing,
     plain,
@@ -125,7 +126,7 @@ def evaluate(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> Evaluation:
     """Judge the test that a fixed threshold makes of one marker.
 

@@ -23,6 +23,7 @@ from fastroc._input.options import (
     NanPolicy,
     Seed,
     StrataWeights,
+    Watch,
     generator,
     integer,
     plain,
@@ -73,7 +74,7 @@ def panel(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> Panel:
     """Combine the markers with the best AUCs in a model, and cross-validate all of that.
 

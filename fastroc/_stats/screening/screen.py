@@ -13,6 +13,7 @@ from fastroc._input.options import (
     NanPolicy,
     Seed,
     StrataWeights,
+    Watch,
     check_size,
     generator,
     shared_options,
@@ -74,7 +75,7 @@ def screen(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> Screen:
     """`auc_ci` for every marker, with p-values adjusted for their number.
 

@@ -25,6 +25,7 @@ from fastroc._input.options import (
     NanPolicy,
     Seed,
     StrataWeights,
+    Watch,
     check_size,
     flag,
     generator,
@@ -89,7 +90,7 @@ def screen_groups(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> GroupScreen:
     """`screen` with each group as the cases in turn, from one ranking of each marker.
 

@@ -18,6 +18,7 @@ from fastroc._input.options import (
     NanPolicy,
     Seed,
     StrataWeights,
+    Watch,
     plain,
     resamples,
     shared_options,
@@ -98,7 +99,7 @@ def select_best(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> Selection:
     """Find the marker with the highest AUC, and judge that choice.
 

@@ -15,6 +15,7 @@ from fastroc._input.options import (
     Labels,
     NanPolicy,
     Seed,
+    Watch,
     choice,
     generator,
     number,
@@ -132,7 +133,7 @@ def smooth(
     total_counts: Data = None,
     layer: str | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Watch = None,
 ) -> Smooth:
     """Fit a smooth ROC curve to one marker.
 
