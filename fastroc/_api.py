@@ -30,6 +30,7 @@ from ._stats.screening.screen_table import Screen
 from ._stats.screening.select_best import Selection, select_best
 from ._stats.smoothing.smooth import Smooth, smooth
 from ._stats.strata import Strata, StratumPoints
+from ._stats.warm_up import warm_up
 
 __all__ = [
     "AucInterval",
@@ -79,4 +80,5 @@ __all__ = [
     "screen_groups",
     "select_best",
     "smooth",
+    "warm_up",
 ]

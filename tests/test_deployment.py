@@ -10,9 +10,12 @@ import sys
 import time
 from pathlib import Path
 
+import numba
 import pytest
+from numba.core.codegen import get_host_cpu_features
 
 import fastroc
+from fastroc._kernels.processors import levels_within
 from tests.samples import close
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux process controls")
@@ -98,7 +101,8 @@ def test_stale_cache_files_are_pruned(tmp_path):
     "change",
     [
         "sys.modules['numba.core.runtime'].__dict__.pop('rtsys')",
-        "del caching.CompileResultCacheImpl",
+        "del caching.NullCache",
+        "del sys.modules['numba.core.codegen'].JITCodeLibrary",
     ],
 )
 def test_changed_numba_internals_cost_only_the_cache(change):
@@ -248,3 +252,71 @@ for source in {LONG_CALLS}:
             process.send_signal(signal.SIGINT)
             assert process.stdout.readline() == "interrupted\n"
     assert process.returncode == 0
+
+
+@pytest.mark.skipif("x86-64-v2" not in levels_within(get_host_cpu_features()), reason="needs x86")
+def test_a_cache_serves_its_level_anywhere_and_no_lower_one(tmp_path):
+    job = "print(fastroc.auc(y, X[:, :2]).tolist())"
+    output(
+        start(
+            job,
+            NUMBA_CACHE_DIR=str(tmp_path / "built"),
+            NUMBA_CPU_NAME="x86-64-v2",
+            NUMBA_CPU_FEATURES="",
+        )
+    )
+    (tmp_path / "built").rename(tmp_path / "moved")
+    shutil.copytree(PACKAGE, tmp_path / "fastroc", ignore=shutil.ignore_patterns("__pycache__"))
+    code = """
+from numba.core import event
+with event.install_recorder("numba:compile") as compiled:
+    fastroc.auc(y, X[:, :2])
+print(len(compiled.buffer))
+"""
+    second = "+cx16,+popcnt,+sahf,+sse3,+sse4.1,+sse4.2,+ssse3"
+
+    def compiles(name, features):
+        cache = str(tmp_path / "moved")
+        return output(
+            start(
+                code,
+                tmp_path,
+                NUMBA_CACHE_DIR=cache,
+                NUMBA_CPU_NAME=name,
+                NUMBA_CPU_FEATURES=features,
+            )
+        )
+
+    assert (
+        compiles(None, None)
+        == compiles("nehalem", second)
+        == 0
+        < compiles("core2", "+sse3,-popcnt")
+    )
+
+
+def test_warm_up_compiles_for_a_level_in_other_processes(tmp_path, monkeypatch):
+    started = []
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(
+        subprocess,
+        "run",
+        lambda command, env, **_: started.append(env) or subprocess.CompletedProcess(command, 0),
+    )
+    assert fastroc.warm_up() == tmp_path / "fastroc"
+    assert {(each["NUMBA_CPU_NAME"], each["NUMBA_CPU_FEATURES"]) for each in started} == {
+        (levels_within(get_host_cpu_features())[0], "")
+    }
+    with pytest.raises(fastroc.InputError, match="`level` is 'other'"):
+        fastroc.warm_up("other")
+
+
+def test_compiling_is_announced_once_in_a_notebook(tmp_path):
+    code = """
+import contextlib, io
+sys.modules["ipykernel"] = sys
+with contextlib.redirect_stderr(io.StringIO()) as said:
+    fastroc.auc(y, X[:, 0])
+print(said.getvalue().count("happens once"))
+"""
+    assert [output(start(code, NUMBA_CACHE_DIR=str(tmp_path))) for _ in range(2)] == [1, 0]

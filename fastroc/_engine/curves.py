@@ -68,7 +68,8 @@ class Curves:
 
     def summaries(self) -> Array:
         out = np.empty(len(self), moments.SUMMARY)
-        moments.summarise(self.tp, self.fp, self.spans, self.totals, self.weighted, out)
+        if moments.summarise(self.tp, self.fp, self.spans, out) or self.weighted:
+            moments.summarise_ties(self.tp, self.fp, self.spans, self.totals, self.weighted, out)
         return out
 
 

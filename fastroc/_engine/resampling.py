@@ -178,7 +178,7 @@ class Resamples:
         totals = np.zeros((len(tiles), 4, LANES))
         if not statistic.is_full_area or (ranking.bounds[:, 1] >= 0).any():
             totals = self._class_totals(batch, tiles, out_of_bag)
-        limits = statistic.limits[ascending], statistic.by_cases
+        limits = statistic.limits[ascending] if len(ascending) else None, statistic.by_cases
         room = np.empty((sweep.WORKSPACE_ROWS, LANES)), np.empty((len(ascending) + 1, 4, LANES))
         sweep.score_tiles(
             tiles, totals, *subjects, ranking.bounds, *limits, *room, values, positions

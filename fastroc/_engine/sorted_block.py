@@ -216,7 +216,13 @@ class SortedBlock(CurveBlock):
     def log_pvalues(self, test: RankTest) -> Array:
         log_p, side = np.empty(len(self)), test[0]
         rank_test.log_pvalues(self.summaries, *test, log_p)
-        if (log_p == np.inf).any():
+        # Each of the careful tails is compiled only when a marker needs it.
+        if (
+            len(left := self.summaries[log_p == np.inf])
+            and (2 * left["mode"] >= left["cases"] + left["controls"]).any()
+        ):
+            rank_test.finish_rare(self.summaries, side, log_p)
+        if len(left) and (log_p == np.inf).any():
             curves, (m, n) = self.curves, self.cohort.counts
             length = max(int(np.diff(curves.spans).max()), saddlepoint.WORK_LENGTH)
             work = self.threads.buffer("saddlepoint", (4, length))

@@ -49,7 +49,7 @@ def pooled_df(weights: Array, units: Array, is_lone: Array) -> Array:
     with np.errstate(invalid="ignore"):
         df = parts.sum(axis=-1) ** 2 / spread
     df[0] -= is_lone.any(axis=-1)
-    return np.asarray(np.fmax(df, 1))
+    return np.asarray(np.fmax(np.where(np.isnan(df), df[0], df), 1))
 
 
 def coarseness(weights: Array, controls: Array) -> Array:

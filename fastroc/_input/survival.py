@@ -51,7 +51,7 @@ class Survival:
         if event is None:
             time, event = _split_records(time)
         self.time, self.event = time, event
-        self.until = None if until is None else number("until", until, -math.ulp(0))
+        self.until = None if until is None else _read_time("until", until)
         self.weighting = choice("weighting", weighting, ("harrell", "uno"))
         self.horizon: Any = None
         self.cause: Hashable = None
@@ -73,7 +73,7 @@ class Survival:
         >>> round(fastroc.auc(outcome, [6, 5, 2, 3, 1, 4]), 3)
         0.778
         """
-        horizons = [number("horizon", each, -math.ulp(0)) for each in np.ravel(horizon).tolist()]
+        horizons = [_read_time("horizon", each) for each in np.ravel(horizon).tolist()]
         if not horizons or max(horizons) > (math.inf if self.until is None else self.until):
             raise InputError(
                 "horizon", f"is {horizon!r}", "pass times up to {until}, if that is set"
@@ -99,6 +99,12 @@ class Survival:
         )
 
 
+def _read_time(name: str, value: object) -> float:
+    if (time := number(name, value)) < 0:
+        raise InputError(name, f"is {time:g}", "pass a time of 0 or more")
+    return time
+
+
 def as_survival(y: Data) -> Survival | None:
     if isinstance(y, np.ndarray) and y.dtype.names:
         return Survival(y)
@@ -117,7 +123,9 @@ def _split_records(records: Data) -> tuple[Array, Array]:
 def read_times(data: Data) -> Column:
     column = read_column(data, "time")
     values = column.values
-    if not column.is_numeric or values.dtype.kind in "bmM":
+    if values.dtype == bool:
+        raise InputTypeError("time", "holds booleans", "pass the times first, and then the events")
+    if not column.is_numeric or values.dtype.kind in "mM":
         remedy = "pass each subject's length of follow-up as a number, such as days"
         raise InputTypeError(
             "time", "holds dates, text or other values that are no numbers", remedy

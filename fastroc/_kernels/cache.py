@@ -1,19 +1,27 @@
-"""Keep compiled kernels on disk. This alone uses Numba's internals, and may fail to import."""
+"""Keep compiled kernels on disk. This uses Numba's internals, and may fail to import."""
 
 import contextlib
 import functools
 import hashlib
+import itertools
 import pickle
 import sys
+import tempfile
 import uuid
 from collections.abc import Callable
+from importlib import machinery
 from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
-from numba.core import caching, serialize
+from numba.core import caching, compiler, serialize
 from numba.core.runtime import rtsys
+from numba.misc.appdirs import AppDirs
+
+from .processors import levels_within
+
+_PYTHON = f"py{sys.version_info.major}{sys.version_info.minor}"
 
 
 def _digest(*parts: object) -> str:
@@ -30,13 +38,30 @@ def _build_stamp() -> str:
 @functools.cache
 def _prune(folder: Path) -> None:
     """Delete what this Python compiled from other sources or with other libraries."""
-    for path in folder.glob(f"*.py{sys.version_info.major}{sys.version_info.minor}*.nbc"):
+    for path in folder.glob(f"*.{_PYTHON}*.nbc"):
         if _build_stamp() not in path.name:
             path.unlink(missing_ok=True)
 
 
+def folders() -> list[Path]:
+    """Where kernels are sought, and written to the first that allows it."""
+    if numba.config.CACHE_DIR:
+        return [Path(numba.config.CACHE_DIR, "fastroc")]
+    own = AppDirs("numba", appauthor=False).user_cache_dir
+    return [Path(__file__).parent / "__pycache__", Path(own, "fastroc")]
+
+
+def writable_folder() -> Path:
+    for folder in folders():
+        with contextlib.suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            return folder
+    raise OSError("there is no folder to keep compiled code in; set NUMBA_CACHE_DIR to one")
+
+
 class Cache(caching.NullCache):  # type: ignore[misc]
-    """Keeps each compiled variant in its own checksummed file.
+    """Keeps each compiled variant in its own checksummed file, whose name owes nothing to a path.
 
     Numba's own cache numbers a function's variants in a shared index, so that processes
     starting together can load each other's code, and it raises when it is read-only or damaged.
@@ -44,33 +69,38 @@ class Cache(caching.NullCache):  # type: ignore[misc]
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+        self._stem = f"{function.__module__.rpartition('.')[2]}.{function.__name__}.{_PYTHON}"
 
-    @functools.cached_property
-    def _format(self) -> Any:
-        return caching.CompileResultCacheImpl(self._function)
-
-    def _path(self, signature: Any, codegen: Any) -> Path:
+    def _name(self, signature: Any, target: tuple[str, str, str]) -> str:
         arguments = list(map(str, getattr(signature, "args", signature)))
-        variant = _digest(arguments, codegen.magic_tuple(), sys.version, numba.config.BOUNDSCHECK)
-        folder = Path(self._format.locator.get_cache_path())
-        return folder / f"{self._format.filename_base}.{_build_stamp()}.{variant}.nbc"
+        variant = _digest(
+            arguments, target, machinery.EXTENSION_SUFFIXES[0], numba.config.BOUNDSCHECK
+        )
+        return f"{self._stem}.{_build_stamp()}.{variant}.nbc"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """Code for this very processor, or else for the highest level that it has."""
         with contextlib.suppress(Exception):
             # Numba's own cache loads the whole compiler here, which doubles a process's start-up.
             rtsys.initialize(context)
-            content = self._path(signature, context.codegen()).read_bytes()
-            checksum, code = content[:32], content[32:]
-            if hashlib.sha256(code).digest() == checksum:
-                return self._format.rebuild(context, pickle.loads(code))
+            own = system, _, features = context.codegen().magic_tuple()
+            # Whoever compiles for a level wants that level's code, and no lower one's.
+            levels = levels_within(features) if features else []
+            targets = [own, *((system, level, "") for level in levels)]
+            for target, folder in itertools.product(targets, folders()):
+                with contextlib.suppress(OSError):
+                    content = (folder / self._name(signature, target)).read_bytes()
+                    if hashlib.sha256(content[32:]).digest() == content[:32]:
+                        return compiler.CompileResult._rebuild(context, *pickle.loads(content[32:]))
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(Exception):
-            path = self._path(signature, compiled.codegen)
-            code = serialize.dumps(self._format.reduce(compiled))
+            path = writable_folder() / self._name(signature, compiled.codegen.magic_tuple())
+            code = serialize.dumps(compiled._reduce())
             draft = path.with_suffix(f".{uuid.uuid4().hex}.nbc")
-            draft.write_bytes(hashlib.sha256(code).digest() + code)
-            draft.replace(path)
-            _prune(path.parent)
+            # Code that holds an address of this process would be wrong in any other.
+            if not compiled.library.has_dynamic_globals:
+                draft.write_bytes(hashlib.sha256(code).digest() + code)
+                draft.replace(path)
+                _prune(path.parent)

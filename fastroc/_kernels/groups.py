@@ -10,7 +10,7 @@ from .arrays import count_ahead
 from .design_sums import Ranked, weight_of
 from .jit import Array, jit, jit_inline, unsigned
 from .moments import Summary, add_tie, clear_ties, summarise_placements
-from .rank_test import NO_TEST, log_pvalue
+from .rank_test import NO_TEST, log_pvalue, log_pvalue_of_rare
 from .ranking import OPENS_TIE
 from .saddlepoint import saddlepoint
 from .tie_groups import add_exactly
@@ -326,6 +326,8 @@ def summarise_groups(
             summarise_placements(tp, fp, out)
             _add_ties(members, tp, fp, seen, ties, pooled, lone, out)
             log_p[count] = log_pvalue(out, *test)
+            if log_p[count] == np.inf:
+                log_p[count] = log_pvalue_of_rare(out, test[0])
             if log_p[count] == np.inf:
                 ends = floats[_ENDS]
                 ends = seen if pooled else ends[: _ends_with_controls(members, tp, seen, ends)]

@@ -20,6 +20,9 @@ with contextlib.suppress(Exception):
     if numba.core.cpu.CPUTargetOptions._nrt:
         # Without Numba's runtime, passing an array to a helper costs no atomic reference count.
         _OPTIONS["_nrt"] = False
+_new_kernel: Callable[[Any, Any], Any] | None = None
+with contextlib.suppress(Exception):
+    from .compiler import Kernel as _new_kernel
 _new_cache: Callable[[Any], Any] | None = None
 with contextlib.suppress(Exception):
     from .cache import Cache as _new_cache
@@ -29,7 +32,8 @@ def jit(function: Function, **options: Any) -> Function:
     """Compile a kernel on first use. It releases the GIL and cannot allocate."""
     if numba.config.DISABLE_JIT:
         return cast(Function, _refuse_to_interpret)
-    kernel = numba.njit(function, **_OPTIONS, **options)
+    options = _OPTIONS | options
+    kernel = _new_kernel(function, options) if _new_kernel else numba.njit(function, **options)
     if _new_cache is not None:
         kernel._cache = _new_cache(function)
     return cast(Function, kernel)

@@ -160,23 +160,22 @@ def any_lane(_: Any, condition: Any) -> _Typed:
 
 
 def _define(operators: list[Any], for_integers: str, for_floats: str = "") -> None:
-    @_intrinsic
-    def apply(_: Any, left: Any, right: Any) -> _Typed:
+    comparing = "cmp" in for_integers
+
+    def result(left: Any, right: Any) -> Any:
+        if not isinstance(left, _LanesType):
+            return None
+        return _LanesType(types.boolean, left.count) if comparing else left
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        left, right = signature.args
         instruction = for_floats if isinstance(left.dtype, types.Float) else for_integers
-        comparing = "cmp" in instruction
-
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            operands = args[0], _as_lanes(context, builder, args[1], right, left)
-            return getattr(builder, instruction)(*([">"] if comparing else []), *operands)
-
-        result = _LanesType(types.boolean, left.count) if comparing else left
-        return result(left, right), emit
-
-    def choose(left: Any, right: Any) -> Any:
-        return (lambda left, right: apply(left, right)) if isinstance(left, _LanesType) else None
+        operands = args[0], _as_lanes(context, builder, args[1], right, left)
+        return getattr(builder, instruction)(*([">"] if comparing else []), *operands)
 
     for python_operator in operators:
-        extending.overload(python_operator, strict=False, inline="always")(choose)
+        extending.type_callable(python_operator)(lambda _: result)
+        extending.lower_builtin(python_operator, _LanesType, types.Any)(emit)
 
 
 _define([operator.add, operator.iadd], "add", "fadd")

@@ -121,17 +121,26 @@ def _summarise_ties(tp: Array, fp: Array, total: float, out: Summary) -> None:
 
 
 @jit
-def summarise(
-    tp: Array, fp: Array, spans: Array, totals: Array, weighted: bool, out: Array
-) -> None:
-    """Summarise each of a batch of curves or pieces. `totals` holds the whole curves' ends."""
+def summarise(tp: Array, fp: Array, spans: Array, out: Array) -> bool:
+    """Summarise each of a batch of curves or pieces, but for its ties. Are there any?"""
+    has_ties = False
     for curve in range(len(spans)):
-        tps, fps = tp[span(spans, curve)], fp[span(spans, curve)]
-        summary, total = out[curve], totals[curve, 0] + totals[curve, 1]
+        tps, fps, summary = tp[span(spans, curve)], fp[span(spans, curve)], out[curve]
         summarise_placements(tps, fps, summary)
         clear_ties(summary)
+        has_ties |= len(tps) - 1 < summary.cases + summary.controls
+    return has_ties
+
+
+@jit
+def summarise_ties(
+    tp: Array, fp: Array, spans: Array, totals: Array, weighted: bool, out: Array
+) -> None:
+    """`totals` holds the whole curves' ends."""
+    for curve in range(len(spans)):
+        tps, fps, summary = tp[span(spans, curve)], fp[span(spans, curve)], out[curve]
         if weighted or len(tps) - 1 < summary.cases + summary.controls:
-            _summarise_ties(tps, fps, total, summary)
+            _summarise_ties(tps, fps, totals[curve, 0] + totals[curve, 1], summary)
 
 
 @jit

@@ -102,7 +102,7 @@ def from_tail(log_tail: float, inclusive: bool, side: int) -> float:
 
 @jit
 def log_pvalue(summary: Summary, side: int, tail: int) -> float:
-    """log p, or +inf where it takes a saddlepoint on the tie groups. NaN without both classes."""
+    """log p, or +inf where the normal tail will not do. NaN without both classes."""
     m, n = summary.cases, summary.controls
     total = m + n
     if m == 0 or n == 0 or tail == NO_TEST:
@@ -110,11 +110,18 @@ def log_pvalue(summary: Summary, side: int, tail: int) -> float:
     if summary.mode == total:
         return 0.0
     variance = permutation_variance(summary)
-    excess, sign, inclusive = observed_tail(summary, side)
+    excess, _, inclusive = observed_tail(summary, side)
     z = (excess - (0.5 if inclusive else -0.5)) / math.sqrt(variance)
     z *= shrinkage(summary, variance) if tail == CAREFUL else 1.0
     if tail == NORMAL or _normal_is_accurate(summary, variance, z):
         return from_tail(log_normal_tail(z), True, side) if inclusive else log_normal_tail(-z)
+    return np.inf
+
+
+@jit
+def log_pvalue_of_rare(summary: Summary, side: int) -> float:
+    """log p where most subjects share a score, or +inf where it takes a saddlepoint."""
+    excess, sign, inclusive = observed_tail(summary, side)
     log_tail = tail_given_outsiders(summary, excess, sign, inclusive)
     return from_tail(log_tail, inclusive, side) if log_tail == log_tail else np.inf
 
@@ -123,3 +130,10 @@ def log_pvalue(summary: Summary, side: int, tail: int) -> float:
 def log_pvalues(summaries: Array, side: int, tail: int, out: Array) -> None:
     for index in range(len(summaries)):
         out[index] = log_pvalue(summaries[index], side, tail)
+
+
+@jit
+def finish_rare(summaries: Array, side: int, out: Array) -> None:
+    for index in range(len(summaries)):
+        if out[index] == np.inf:
+            out[index] = log_pvalue_of_rare(summaries[index], side)

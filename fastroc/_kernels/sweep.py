@@ -37,7 +37,7 @@ def _typed_weight(weights: Any, position: Any) -> Any:
     return lambda weights, position: weights[unsigned(position)]
 
 
-extending.overload(_weight, strict=False, inline="always")(_typed_weight)
+extending.overload(_weight, strict=False, jit_options={"forceinline": True})(_typed_weight)
 
 
 @jit_inline
@@ -184,7 +184,7 @@ def sweep(
     marks: Array,
     weights: Array | None,
     bounds: Array,
-    limits: Array,
+    limits: Array | None,
     by_cases: bool,
     work: Array,
     out: Array,
@@ -194,12 +194,13 @@ def sweep(
     `totals` holds the cohort's `class_totals`, and then those of any subjects left out ahead of the
     ranking. `bounds` is the marker's row of a ranking's bounds.
     `out[k]` gets the point at the k-th of the ascending `limits`, which are false positive rates,
-    or true positive rates if `by_cases`. `out[-1]` gets the end of the curve.
+    or true positive rates if `by_cases`. `out[-1]` gets the end of the curve. Without limits,
+    nothing that reads them is compiled.
     """
     start, zeros, stop, end = bounds[0], bounds[1], bounds[2], bounds[3]
     missing = add_up(tile, units, marks, weights, stop, end)
     cases, controls = load(totals, 0, LANES) - missing[0], load(totals, 1, LANES) - missing[1]
-    if len(limits):
+    if limits is not None:
         store(work, _TOTAL, where(by_cases, cases, controls))
         for lane in range(LANES):
             work[_LIMIT, lane] = 0
@@ -222,7 +223,9 @@ def sweep(
             else:
                 more_tp, more_fp, more_area = _add_chunk(*chunk, False)
         next_tp, next_fp = tp + more_tp, fp + more_fp
-        if len(limits) and any_lane(where(by_cases, next_tp, next_fp) > load(work, _TARGET, LANES)):
+        if limits is not None and any_lane(
+            where(by_cases, next_tp, next_fp) > load(work, _TARGET, LANES)
+        ):
             for row, lanes in enumerate((tp, fp, area, next_tp, next_fp)):
                 store(work, row, lanes)
             _retrace(tile, units, marks, weights, start, traced, limits, by_cases, work, out)
@@ -231,7 +234,7 @@ def sweep(
 
     for field, lanes in enumerate((tp, fp, area, convert(stop, 0.0))):
         store(out[-1], field, lanes)
-    if len(limits):
+    if limits is not None:
         for lane in range(LANES):
             for limit in range(int(work[_LIMIT, lane]), len(limits)):
                 for field in range(4):
@@ -239,17 +242,22 @@ def sweep(
 
 
 @jit_inline
-def _read_lanes(found: Array, by_cases: bool, is_area: bool, out: Array, first: int) -> None:
+def _read_lanes(
+    found: Array, limits: Array | None, by_cases: bool, is_area: bool, out: Array, first: int
+) -> None:
     """Write what a sweep `found` to statistics × resamples `out`, from its `first` column."""
     cases, controls = found[-1, TP], found[-1, FP]
-    if not is_area:
+    if limits is None:
+        pairs = load(cases, 0, LANES) * load(controls, 0, LANES)
+        store(out[0, first:], 0, load(found[-1], AREA, LANES) / (pairs + pairs))
+    elif not is_area:
         for limit in range(len(found) - 1):
             for lane in range(LANES):
                 tp, fp = found[limit, TP, lane], found[limit, FP, lane]
                 out[limit, first + lane] = point_value(
                     tp, fp, cases[lane], controls[lane], by_cases
                 )
-    elif len(found) > 1:
+    else:
         for lane in range(LANES):
             area = (found[1, AREA, lane] - found[0, AREA, lane]) / 2
             low = found[0, TP, lane], found[0, FP, lane]
@@ -257,9 +265,6 @@ def _read_lanes(found: Array, by_cases: bool, is_area: bool, out: Array, first: 
             out[0, first + lane] = range_value(
                 area, low, high, cases[lane], controls[lane], by_cases
             )
-    else:
-        pairs = load(cases, 0, LANES) * load(controls, 0, LANES)
-        store(out[0, first:], 0, load(found[-1], AREA, LANES) / (pairs + pairs))
 
 
 @jit
@@ -270,7 +275,7 @@ def score_tiles(
     marks: Array,
     weights: Array | None,
     bounds: Array,
-    limits: Array,
+    limits: Array | None,
     by_cases: bool,
     work: Array,
     found: Array,
@@ -286,8 +291,8 @@ def score_tiles(
         for index in range(len(tiles)):
             tile, total, own = tiles[index], totals[index], bounds[marker]
             sweep(tile, total, units, marks, weights, own, limits, by_cases, work, found)
-            _read_lanes(found, by_cases, not positions.size, values[marker], index * LANES)
-            for limit in range(len(limits) if positions.size else 0):
+            _read_lanes(found, limits, by_cases, not positions.size, values[marker], index * LANES)
+            for limit in range(positions.shape[1]):
                 for lane in range(LANES):
                     positions[marker, limit, index * LANES + lane] = found[limit, POSITION, lane]
 
@@ -303,7 +308,7 @@ def score_strata(
     bounds: Array,
     per_weight: Array,
     by_lane: Array,
-    limits: Array,
+    limits: Array | None,
     is_area: bool,
     room: Array,
     found: Array,
@@ -322,7 +327,7 @@ def score_strata(
         has_totals = False
         for marker in range(bounds.shape[1]):
             own = bounds[stratum, marker]
-            if not has_totals and (len(limits) or own[1] >= 0):
+            if not has_totals and (limits is not None or own[1] >= 0):
                 for side in range(2):
                     start, stop = edges[side, stratum], edges[side, stratum + 1]
                     added = add_up(tile, everyone[0], everyone[1], everyone[2], start, stop)
@@ -331,7 +336,7 @@ def score_strata(
             if not per_weight[stratum, marker] > 0:
                 continue
             sweep(tile, totals, units, marks, weights, own, limits, False, work, found)
-            _read_lanes(found, False, is_area, values, 0)
+            _read_lanes(found, limits, False, is_area, values, 0)
             cases, controls = load(found[-1], TP, LANES), load(found[-1], FP, LANES)
             has_both, out = cases * controls > zero, sums[marker]
             weight = (

@@ -226,3 +226,23 @@ def test_commands_are_quoted_for_the_system(monkeypatch):
     assert quoted(*words) == 'C:\\py\\python.exe "Sample ID" "bam/{}.bam" "a&b"'
     monkeypatch.setattr(sys, "platform", "linux")
     assert quoted(*words[1:]) == "'Sample ID' 'bam/{}.bam' 'a&b'"
+
+
+def test_a_threshold_beyond_a_limit_is_refused(tmp_path):
+    (tmp_path / "a").write_text("y,x\n0,9\n0,150\n1,>100\n1,500\n")
+    usual = ["evaluate", str(tmp_path / "a"), "--outcome", "y", "--threshold"]
+    assert "known only to lie beyond 100" in CliRunner().invoke(app, [*usual, "300"]).stderr
+    assert CliRunner().invoke(app, [*usual, "100"]).exit_code == 0
+
+
+def test_the_key_of_a_join(read):
+    assert read("Lab,a\n11,1\n12,2\n13,3\n", "Code,y\n13,0\n12,1\n11,1\n").select(
+        "y", None
+    ).markers == ["a"]
+    with refused("match by 'Well', but not by their IDs"):
+        read("Well,id,a\nA,x1,1\nB,x2,2\nC,x3,3\n", "Well,id,y\nA,x-3,0\nB,x-1,1\nC,x-2,1\n")
+
+
+def test_conditions_on_whole_numbers_and_on_flags_that_no_row_has(read):
+    content = "y,x,visit,flag\n1,1,1,\n0,2,1.0,\n1,3,2,\n"
+    assert read(content, where=["visit=1", "flag!=+"]).n_rows == 2

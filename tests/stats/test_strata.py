@@ -322,3 +322,14 @@ def test_matched_pairs_get_the_sign_test():
     y, x = np.tile([1, 0], 20), np.tile([1, 0], 20) * np.repeat([1, -1], [30, 10])
     pvalue = fastroc.auc_ci(y, x, strata=np.arange(40) // 2).pvalue
     assert pvalue == pytest.approx(stats.binomtest(15, 20).pvalue, rel=0.1)
+
+
+@pytest.mark.parametrize("pairs", [6, 13, 50, 200])
+def test_a_perfect_marker_in_matched_pairs(pairs):
+    y, sets = np.tile([1, 0], pairs), np.arange(2 * pairs) // 2
+    worse = np.r_[0, 1, y[2:]]
+    for outcome in y, fastroc.Survival(5 - 4 * y, y).at(3):
+        table = fastroc.screen(outcome, np.column_stack([y, worse]), strata=sets)
+        assert table.auc[0] == pytest.approx(1)
+        assert 1 > table.low[0] > table.low[1]
+        assert table.pvalue[0] < table.pvalue[1]

@@ -51,17 +51,21 @@ def _directions(markers: list[str], direction: str, lower: list[str] | None) -> 
     return ["lower" if name in turned else direction for name in markers] if turned else direction
 
 
-def _thresholds(given: list[str], markers: list[str]) -> list[Any]:
+def _thresholds(given: list[str], data: Any) -> list[Any]:
     """By name, or in the markers' order. Whole numbers stay exact."""
+    markers = data.markers
     parts = [each.rpartition("=") for each in given]
     names = [find(name, markers, "threshold") if name else None for name, _, _ in parts]
     if len(parts) != len(markers) or (any(names) and set(names) != set(markers)):
         raise ValueError(f"give one --threshold NAME=NUMBER for each of {listing(markers)}")
     texts = [parts[names.index(name) if any(names) else at][2] for at, name in enumerate(markers)]
     try:
-        return [int(text) if text.lstrip("-").isdecimal() else float(text) for text in texts]
+        values = [int(text) if text.lstrip("-").isdecimal() else float(text) for text in texts]
     except ValueError:
         raise ValueError("--threshold takes a number, with a decimal point") from None
+    for name, value in zip(markers, values, strict=True):
+        data.check_threshold(name, value)
+    return values
 
 
 @app.command()
@@ -234,7 +238,7 @@ def compare(
         scores,
         data.options | data.adjustment | vars(area) | run.keywords(),
         by=data.by,
-        threshold=_thresholds(threshold, data.markers) if threshold else None,
+        threshold=_thresholds(threshold, data) if threshold else None,
         direction=_directions(data.markers, direction, lower),
         reference=None if reference is None else find(reference, names, "reference"),
         margin=margin,
@@ -310,7 +314,7 @@ def evaluate(
         data.outcome,
         scores,
         data.options,
-        threshold=_thresholds([threshold], data.markers)[0],
+        threshold=_thresholds([threshold], data)[0],
         direction=direction,
         prevalence=prevalence,
         ci_method=ci_method,
@@ -420,6 +424,10 @@ def report(
     from fastroc._app.report.document import render_report
     from fastroc._app.report.study import Study
 
+    if (panel or baseline) and (within.covariate or groups or (source.time and not source.horizon)):
+        raise ValueError(
+            "--panel does not combine with --covariate, --groups, or --time without --horizon"
+        )
     check_output(output, source.paths)
     data, notes = source.read(groups=groups, by=by, baseline=baseline or (), **within.keywords())
     study = Study(
@@ -434,6 +442,16 @@ def report(
         seed=run.seed or 0,
     )
     save(output, render_report(study, title or source.file.name, notes).encode())
+
+
+@app.command()
+@command
+def warm_up(
+    *, level: Annotated[str | None, flag("Such as x86-64-v3. By default, this processor's.")] = None
+) -> None:
+    """Compile every analysis now, as when building an image."""
+    say("Compiling, which takes a few minutes.")
+    say(f"The compiled code is in {fastroc.warm_up(level)}.")
 
 
 @app.command()

@@ -60,6 +60,15 @@ class Selection:
     def column(self, name: str) -> Any:
         return self.scores.column(name)
 
+    def check_threshold(self, name: str, threshold: float) -> None:
+        beyond = (
+            self.scores.numbers.beyond.get(name) if isinstance(self.scores, FrameScores) else None
+        )
+        if beyond and not beyond.low < threshold <= beyond.high:
+            limit = beyond.low if threshold <= beyond.low else beyond.high
+            finding = f"is {threshold:g}, but some values of {name!r} are known only to lie beyond {limit:.6g}"
+            raise InputError("threshold", finding, "choose one between the limits of measurement")
+
     def subset(self, names: Sequence[str]) -> Any:
         return self.scores.subset(list(names))
 
@@ -174,7 +183,7 @@ class Dataset:
         if "cluster" in roles:
             options["cluster"] = read("cluster", needed)
         options |= {
-            k: self._weights(roles[k]) for k in ("frequency", "sample_weight") if k in roles
+            k: self._weights(roles[k], k) for k in ("frequency", "sample_weight") if k in roles
         }
         adjustment: dict[str, Any] = {k: read(k, needed) for k in ("donor", "strata") if k in roles}
         if strata_weights is not None:
@@ -288,7 +297,7 @@ class Dataset:
             raise InputError("time", f"{name!r} is negative in row {row:,}", "correct the cell")
         return times
 
-    def _weights(self, name: str) -> pl.Series:
+    def _weights(self, name: str, keyword: str) -> pl.Series:
         weights = in_columns(self.table.only(name), self.decimal)
         if not weights.names:
             raise ValueError(f"the column {name!r} holds no numbers to use as weights")
@@ -298,6 +307,11 @@ class Dataset:
         if (wrong := (~values.is_finite() | (values < 0)).fill_null(True)).any():
             row = self.table.rows[wrong.arg_true()[0]]
             raise ValueError(f"{name!r} needs a weight of 0 or more in row {row:,}")
+        if keyword == "frequency" and (wrong := values != values.round()).any():
+            row = self.table.rows[wrong.arg_true()[0]]
+            raise InputError(
+                keyword, f"{name!r} holds a fraction in row {row:,}", "use {sample_weight}"
+            )
         return values
 
     def _markers(

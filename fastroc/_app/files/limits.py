@@ -10,10 +10,12 @@ BEYOND = r"(?i)^(<=?|>=?|≤|≥)\s*([-+]?[\d.,'’\s]*\d(?:e[-+]?\d+)?|[lu]?l?o
 
 
 class Beyond(NamedTuple):
-    """How many of a marker's values tie under its limit, and over it."""
+    """How many of a marker's values tie under its limit and over it, and where those ties end."""
 
     below: int
     above: int
+    low: float
+    high: float
 
 
 def tie_beyond_limits(
@@ -37,4 +39,6 @@ def tie_beyond_limits(
         counts.append(int(is_beyond.sum()))
     if edges[0] >= -edges[1]:
         return None
-    return pl.Series(values.name, scores, nan_to_null=True), Beyond(*counts)
+    return pl.Series(values.name, scores, nan_to_null=True), Beyond(
+        counts[0], counts[1], edges[0], -edges[1]
+    )

@@ -27,6 +27,10 @@ _NAMES_VALUES = re.compile(r"(?i)npx|value|result|conc(entration)?|intensity|exp
 _MOST_GAPS = 100
 
 
+class LongTable(InputError):
+    """A long table that was not said to be one."""
+
+
 def widen(
     table: Table, columns: Sequence[str], decimal: str | None
 ) -> tuple[Table, FrameScores, list[str]]:
@@ -108,7 +112,7 @@ def refuse_long(
         has_one_outcome = pl.DataFrame([frame[sample], y.alias("")]).n_unique() == count
         if has_one_outcome and pairs > 1.5 * count and (is_named or pairs == len(frame)):
             value = next((name for name in markers if _NAMES_VALUES.fullmatch(name)), markers[-1])
-            raise InputError(
+            raise LongTable(
                 None,
                 f"this is a long table, with a row for each {sample!r} and {marker!r}, whose "
                 "values would be pooled",

@@ -179,6 +179,15 @@ def joined(table: Table, sheet: Sheet, name: str) -> tuple[Table, list[str]]:
     distinct = cells.unique(maintain_order=True)
     samples = _texts(distinct)
     ids, column = sheet.match(list(dict.fromkeys(samples)))
+    named = [
+        [each for each in names if is_identifier(each)]
+        for names in (table.frame.columns, sheet.ids)
+    ]
+    if all(named) and not (is_identifier(name) or is_identifier(column) or sheet.reading.sample_id):
+        finding = f"the files match by {column!r}, but not by their IDs in {named[0][0]!r} and {named[1][0]!r}"
+        raise InputError(
+            None, finding, "match the IDs, or give {sample_id} {column}", column=quoted(column)
+        )
     place = {each: at for at, each in enumerate(ids)}
     rows = cells.replace_strict(
         distinct, [place.get(each) for each in samples], return_dtype=pl.UInt32
@@ -210,7 +219,9 @@ def joined(table: Table, sheet: Sheet, name: str) -> tuple[Table, list[str]]:
                 "name the sheet's as {own!r}, or rename one",
                 own=f"{each} (sheet)",
             )
-    whole = table.beside(more).noting(f"joined to the sample sheet by {name!r} and {column!r}")
+    whole = table.beside(more, name).noting(
+        f"joined to the sample sheet by {name!r} and {column!r}"
+    )
     return whole, remarks
 
 

@@ -97,7 +97,7 @@ def missing_values(count: int, name: str, place: str, remedy: str = "") -> Input
 
 
 def in_columns(table: Table, decimal: str | None) -> FrameScores:
-    frame = without(table.frame, [*table.unnamed, *table.described])
+    frame = without(table.frame, list({*table.unnamed, *table.described}))
     numbers = read_numbers(table, frame, decimal)
     names = [
         column.name

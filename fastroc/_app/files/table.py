@@ -69,14 +69,14 @@ class Table:
         reread = self.reread and (lambda names: self.as_written(names).filter(kept))
         return replace(self, frame=self.frame.filter(kept), rows=rows, reread=reread)
 
-    def beside(self, more: pl.DataFrame) -> "Table":
-        """With further columns of text, which describe the samples and are no markers."""
+    def beside(self, more: pl.DataFrame, key: str) -> "Table":
+        """With further columns of text, which like the `key` that joins them are no markers."""
 
         def reread(names: list[str]) -> pl.DataFrame:
             own = [name for name in names if name not in more]
             return (more.hstack(self.as_written(own)) if own else more)[names]
 
-        frame, described = self.frame.hstack(more), [*self.described, *more.columns]
+        frame, described = self.frame.hstack(more), [key, *more.columns]
         return replace(self, frame=frame, reread=self.reread and reread, described=described)
 
     def noting(self, note: str) -> "Table":

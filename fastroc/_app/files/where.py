@@ -9,7 +9,7 @@ import polars as pl
 from fastroc._app.names import fold, listing, not_found
 from fastroc._errors import InputError
 
-from .labels import find_label, spellings
+from .labels import as_number, find_label, spellings
 from .table import Table
 
 
@@ -43,14 +43,9 @@ class Conditions:
                 continue
             cells = table.as_labels(matches[0]).cast(pl.String).fill_null("")
             found, values = spellings(cells), self._open.pop((wanted, sign))
+            typed = [table.label_for(matches[0], each) for each in values]
             labels = [
-                find_label(
-                    table.label_for(matches[0], each),
-                    list(found),
-                    "where",
-                    f"the values of {matches[0]!r}",
-                )
-                for each in values
+                label for each in typed for label in _meant(each, list(found), matches[0], sign)
             ]
             meets = cells.is_in([cell for label in labels for cell in found[label]]) == (
                 sign == "="
@@ -58,7 +53,7 @@ class Conditions:
             kept = meets if kept is None else kept & meets
             verb = "is not" if sign == "=" else "is"
             self.remarks.append(
-                f"{what} left out where {matches[0]!r} {verb} {listing(labels)}: "
+                f"{what} left out where {matches[0]!r} {verb} {listing(labels or typed)}: "
                 f"{(~meets).sum():,}."
             )
         if kept is not None and not kept.any():
@@ -72,3 +67,13 @@ class Conditions:
     def check_all_used(self) -> None:
         if self._open:
             raise not_found(self.columns[0], self._seen, "where")
+
+
+def _meant(typed: str, labels: list[str], column: str, sign: str) -> list[str]:
+    """A whole number may be written in several ways. What is to be left out need not occur."""
+    if (number := as_number(typed)) is not None and number.is_integer() and abs(number) < 2**53:
+        if alike := [label for label in labels if as_number(label) == number]:
+            return alike
+    if sign == "!=" and fold(typed) not in map(fold, labels):
+        return []
+    return [find_label(typed, labels, "where", f"the values of {column!r}")]

@@ -1,5 +1,8 @@
 """The page's labels, which errors also call their arguments by."""
 
+from fastroc._app.files.long import LongTable
+from fastroc._errors import worded
+
 _LABELS = {
     "adjust": "Adjust p-values by",
     "alpha": "Significance level, two-sided",
@@ -89,6 +92,17 @@ _PHRASES = {
 
 def field_label(name: str) -> str:
     return _LABELS.get(name, name.replace("_", " ").capitalize())
+
+
+def in_words(error: Exception) -> str:
+    if isinstance(error, LongTable):
+        return (
+            f"{error.finding}; under “How the file is read”, set {as_label('layout')} to a row for "
+            "each sample and marker. "
+            "If the rows are repeats of one measurement, leave out the column that tells them "
+            "apart, and tick repeated samples"
+        )
+    return worded(error, as_label)
 
 
 def as_label(argument: str) -> str:

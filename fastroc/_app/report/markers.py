@@ -153,6 +153,7 @@ def cut(study: Study, name: str, *, threshold: float | None = None) -> Section:
     if threshold is None:
         result = study.on_marker(fastroc.cutoff, name, **study.resampling, **study.rule)
     else:
+        study.selection.check_threshold(name, threshold)
         given = {"threshold": threshold, "prevalence": study.rule.get("prevalence")}
         result = study.on_marker(fastroc.evaluate, name, **study.inference, **given)
     rates = [

@@ -14,10 +14,9 @@ from matplotlib.figure import Figure
 
 import fastroc
 from fastroc._app.export import to_bytes
-from fastroc._errors import worded
 
 from .interactive import Chart
-from .labels import as_label, field_label
+from .labels import field_label, in_words
 
 MOST_ROWS = 100
 SCREEN_DPI = 150
@@ -109,7 +108,7 @@ def attempt(title: str, build: Callable[[], Section]) -> Section:
     try:
         return build()
     except ValueError as error:
-        return Section(title, error=worded(error, as_label))
+        return Section(title, error=in_words(error))
 
 
 def media_type(extension: str) -> str:

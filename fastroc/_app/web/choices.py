@@ -139,7 +139,7 @@ def chosen_markers(form: Form, dataset: Dataset) -> tuple[list[str], list[str]]:
     (wanted, absent), (unwanted, also) = (
         pick(form.names(field, known), known) for field in ("markers", "exclude")
     )
-    left_out = {*unwanted, *taken}
+    left_out, also = {*unwanted, *taken}, pick(also, dataset.annotation_names)[1]
     names = [
         name
         for name in (wanted if wanted or absent else dataset.marker_names)
@@ -152,7 +152,10 @@ def chosen_markers(form: Form, dataset: Dataset) -> tuple[list[str], list[str]]:
 
 def _read_selection(form: Form, dataset: Dataset) -> Selection:
     outcome, is_groups = form.text("outcome"), form.text("analysis") == "groups"
-    (markers, remarks), known = chosen_markers(form, dataset), dict.fromkeys(dataset.scores.names)
+    (markers, remarks), known = (
+        chosen_markers(form, dataset),
+        dict.fromkeys([*dataset.scores.names, *dataset.annotation_names]),
+    )
     if not markers:
         raise ValueError(" ".join(["choose at least one marker.", *remarks]))
     classes: dict[str, list[str]] = {"case": [], "control": [], "competing": [], "out": [], "": []}

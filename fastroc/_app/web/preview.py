@@ -11,9 +11,8 @@ from fastroc._app.files.reading import Reading
 from fastroc._app.files.source import read_bytes
 from fastroc._app.files.table import Table
 from fastroc._app.names import listing
-from fastroc._app.report.labels import as_label, field_label
+from fastroc._app.report.labels import as_label, field_label, in_words
 from fastroc._app.report.parts import Grid
-from fastroc._errors import worded
 
 from .choices import chosen_markers, read_reading, roles
 from .form import Form
@@ -47,7 +46,7 @@ def preview(uploads: Uploads, key: str, form: Form) -> Preview:
         shown.dataset = dataset = uploads.dataset(key, read_reading(form))
         _describe(dataset, form, shown)
     except ValueError as error:
-        shown.error = worded(error, as_label)
+        shown.error = in_words(error)
     # The same fault would be met again.
     with contextlib.suppress(ValueError):
         _offer_layouts(upload, form, uploads.max_bytes, shown)

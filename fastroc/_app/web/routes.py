@@ -13,9 +13,8 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from fastroc._app.report.interactive import plotly_script
-from fastroc._app.report.labels import as_label
+from fastroc._app.report.labels import in_words
 from fastroc._app.report.parts import SCREEN_DPI, Part, Picture, media_type, render
-from fastroc._errors import worded
 
 from .analyses import Results, analyse, plan_study
 from .choices import class_field, read_reading
@@ -165,7 +164,7 @@ def create_app(max_upload_mb: int) -> Flask:
         elif isinstance(error, HTTPException):
             message, status = str(error.description), error.code or 500
         elif isinstance(error, ValueError | TypeError):
-            message, status = worded(error, as_label), 400
+            message, status = in_words(error), 400
         elif isinstance(error, CancelledError):
             message, status = "The analysis was cancelled. Press Run to start it again.", 409
         else:

@@ -91,7 +91,7 @@ class AdjustedResamples(Resamples):
                     bounds,
                     per_weight,
                     self._stratum_weights(tile),
-                    limits,
+                    limits if len(limits) else None,
                     statistic.is_area,
                     room,
                     np.empty((len(limits) + 1, 4, LANES)),

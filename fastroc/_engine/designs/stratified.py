@@ -9,6 +9,7 @@ from fastroc._kernels.jit import Array
 from fastroc._kernels.strata import pool_summaries
 
 from .adjusted import Adjusted
+from .independent import ROUNDING
 
 
 class Stratified(Adjusted):
@@ -25,7 +26,9 @@ class Stratified(Adjusted):
             known = _from_counts(weights, block.stratum_totals)
             self._shared = known if is_shared else None
         counts, sizes, df, blur = np.split(np.tile(known, len(block) // len(weights)), [2, 4, 6])
-        value, parts, variance = out[0], out[1:3], out[1] + out[2]
+        # The weights' sum may miss 1 in its last digit.
+        value, parts = np.minimum(out[0], 1), out[1:3] * (out[1] + out[2] > ROUNDING)
+        variance = parts[0] + parts[1]
         return Estimates(
             value,
             variance,

@@ -19,7 +19,7 @@ from fastroc._kernels.jit import Array
 from fastroc._stats.cutoffs.evaluate import Estimate
 from fastroc._stats.result import Result, Table, record
 
-from .baseline import Coding, encoded, refuse_missing
+from .baseline import Coding, encoded
 from .models import predicted
 from .selection import fetch_columns
 
@@ -121,6 +121,14 @@ class Panel(Result, Table):
                     f"{'was' if is_needed else 'was not'} part of the panel",
                     "pass what `panel` had",
                 )
+        if 0 in (shape := getattr(X, "shape", None) or np.shape(X)) or (
+            len(shape) < 2 and len(self.marker) > 1
+        ):
+            raise InputError(
+                "X",
+                f"has shape {shape}",
+                "pass a table with a row for each subject, even if there is one",
+            )
         check_aligned(given)
         given, names = resolve_annotations(
             given, "X", self._layer if hasattr(X, "layers") else None
@@ -148,7 +156,14 @@ class Panel(Result, Table):
             "baseline": encoded(known, self._coding, markers.n_rows),
         }
         for name, values in parts.items() if self.n_imputed is None else ():
-            refuse_missing(values, name)
+            if len(missing := np.flatnonzero(np.isnan(values).any(axis=1))):
+                remedy = "fill it in, or make the panel with {omit_missing}, which imputes"
+                raise InputError(
+                    name,
+                    f"has a missing value in row {missing[0]}",
+                    remedy,
+                    place=f"row {missing[0]}",
+                )
         return predicted(self._model, np.hstack(list(parts.values())))
 
     def _find(self, names: Array) -> Array:

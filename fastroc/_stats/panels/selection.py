@@ -7,6 +7,7 @@ from fastroc._engine.sorted_block import SortedBlock
 from fastroc._engine.subsets import Subsets
 from fastroc._engine.threads import Threads
 from fastroc._errors import InputError
+from fastroc._input.options import plain
 from fastroc._input.study import Study
 from fastroc._kernels.jit import Array
 from fastroc._stats.screening.screen_table import is_scarce
@@ -61,7 +62,7 @@ def fetch_columns(study: Study, wanted: Array, threads: Threads) -> Array:
 
     columns = np.array([each for some in each_block(study, threads, fetch) for each in some])
     if (is_infinite := np.isinf(columns).any(axis=1)).any():
-        name = study.markers.names[wanted[is_infinite.argmax()]]
+        name = plain(study.markers.names[wanted[is_infinite.argmax()]])
         raise InputError(
             "X",
             f"has an infinite score for {name!r}, which no model can fit",
