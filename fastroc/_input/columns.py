@@ -3,6 +3,7 @@
 import contextlib
 import decimal
 import numbers
+import operator
 import sys
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from .options import MAX_ROWS, Data, plain
 
 # Beyond this, float64 does not hold every integer.
 EXACT_INTEGERS = 2**53
+_LONG = 2000
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,9 @@ class Column:
 def is_a(data: object, module: str, *names: str) -> bool:
     """Whether `data` is of one of these classes, without importing a module that nobody has."""
     loaded = sys.modules.get(module)
-    return loaded is not None and isinstance(data, tuple(getattr(loaded, name) for name in names))
+    if loaded is None or type(data) is np.ndarray:
+        return False
+    return isinstance(data, operator.attrgetter(*names)(loaded))
 
 
 def is_frame(data: object) -> bool:
@@ -155,7 +159,7 @@ def check_aligned(arguments: dict[str, Data]) -> None:
 
 def read_column(data: Data, name: str, workers: int | None = None) -> Column:
     if not isinstance(data, np.ndarray | list):
-        if hasattr(data, "__dask_graph__"):
+        if hasattr(type(data), "__dask_graph__"):
             # NumPy's own conversion would drop a mask.
             data = data.compute(num_workers=workers)
         if is_frame(data) and data.shape[1] == 1:
@@ -184,20 +188,37 @@ def read_column(data: Data, name: str, workers: int | None = None) -> Column:
 def _from_pandas(data: Data, name: str) -> Column:
     import pandas as pd
 
-    if isinstance(data.dtype, pd.CategoricalDtype):
+    if isinstance(kind := data.dtype, np.dtype) and kind.kind in "biuf":
+        return Column(data.to_numpy())
+    if isinstance(kind, pd.CategoricalDtype):
         values = pd.Categorical(data)
         levels = values.categories.to_numpy(object)
         return Column(values.codes, values.codes < 0, levels, bool(values.ordered), True)
     if data.dtype.kind in "biuf":
-        if isinstance(data.dtype, np.dtype):
-            return Column(data.to_numpy())
         dtype = getattr(data.dtype, "numpy_dtype", None) or data.dtype.subtype
         return Column(data.to_numpy(dtype, na_value=dtype.type(0)), np.asarray(data.isna()))
     try:
+        if len(data) > _LONG and (two := _two_words(data)) is not None:
+            return two
         codes, distinct = data.factorize()
     except TypeError:
         raise _not_scalars(name) from None
     return _recode(codes, list(distinct))
+
+
+def _two_words(data: Data) -> Column | None:
+    """Outcomes have two values, and comparing with those beats hashing."""
+    if data.dtype != object or set(map(type, (values := data.to_numpy())[:200])) != {str}:
+        return None
+    if len(words := sorted(set(values[:200]), key=values[:200].tolist().count)) != 2:
+        return None
+    # pandas' NA is neither equal nor unequal.
+    with contextlib.suppress(TypeError, ValueError):
+        is_common = values == words[1]
+        if (values[~is_common] == words[0]).all():
+            is_second = is_common if words[1] > words[0] else ~is_common
+            return Column(is_second.view(np.uint8), None, np.array(sorted(words), object))
+    return None
 
 
 def _from_polars(data: Data, name: str) -> Column:

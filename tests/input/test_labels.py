@@ -122,3 +122,12 @@ def test_two_plausible_orders_need_classes(twelve):
         with pytest.raises(ValueError, match="`classes"):
             fastroc.multiclass_auc(*arguments)
     assert fastroc.multiclass_auc(unsorted, scores, classes=classes) == close(expected)
+
+
+@pytest.mark.parametrize("odd", ["well", "other", None, pd.NA, np.nan])
+def test_a_long_column_of_two_words_may_end_in_a_third(odd):
+    words = pd.Series(["well", "ill", "well"] * 1000 + [odd], dtype=object)
+    result = fastroc.auc_ci(
+        words, np.arange(3001), pos_label="ill", neg_label="well", nan_policy="omit"
+    )
+    assert (result.n_cases, result.n_controls) == (1000, 2000 + (str(odd) == "well"))

@@ -66,7 +66,8 @@ class Selection:
         )
         if beyond and not beyond.low < threshold <= beyond.high:
             limit = beyond.low if threshold <= beyond.low else beyond.high
-            finding = f"is {threshold:g}, but some values of {name!r} are known only to lie beyond {limit:.6g}"
+            finding = f"is {threshold:g}, but some values of {name!r} are known only to lie "
+            finding += f"beyond {limit:.6g}"
             raise InputError("threshold", finding, "choose one between the limits of measurement")
 
     def subset(self, names: Sequence[str]) -> Any:

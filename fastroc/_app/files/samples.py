@@ -184,7 +184,8 @@ def joined(table: Table, sheet: Sheet, name: str) -> tuple[Table, list[str]]:
         for names in (table.frame.columns, sheet.ids)
     ]
     if all(named) and not (is_identifier(name) or is_identifier(column) or sheet.reading.sample_id):
-        finding = f"the files match by {column!r}, but not by their IDs in {named[0][0]!r} and {named[1][0]!r}"
+        finding = f"the files match by {column!r}, but not by their IDs in "
+        finding += f"{named[0][0]!r} and {named[1][0]!r}"
         raise InputError(
             None, finding, "match the IDs, or give {sample_id} {column}", column=quoted(column)
         )

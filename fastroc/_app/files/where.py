@@ -71,9 +71,10 @@ class Conditions:
 
 def _meant(typed: str, labels: list[str], column: str, sign: str) -> list[str]:
     """A whole number may be written in several ways. What is to be left out need not occur."""
-    if (number := as_number(typed)) is not None and number.is_integer() and abs(number) < 2**53:
-        if alike := [label for label in labels if as_number(label) == number]:
-            return alike
+    number = as_number(typed)
+    is_whole = number is not None and number.is_integer() and abs(number) < 2**53
+    if alike := [label for label in labels if is_whole and as_number(label) == number]:
+        return alike
     if sign == "!=" and fold(typed) not in map(fold, labels):
         return []
     return [find_label(typed, labels, "where", f"the values of {column!r}")]
