@@ -21,7 +21,7 @@ from .timed_blocks import block_type
 Result = TypeVar("Result")
 
 # Scores in a block.
-BLOCK_SIZE = 2**17
+BLOCK_SIZE = 2**18
 MAX_WIDTH = 4096
 # Working memory for each score of a block that is ranked and has its curves traced.
 _BYTES_PER_SCORE = 64
@@ -72,7 +72,7 @@ def each_block(
     if cohort.is_adjusted or cohort.writes_influences:
         # However sparse a marker is, its strata or its rows' influences are all written out.
         each = len(cohort.everyone) if cohort.writes_influences else 2 * cohort.n_strata
-        most = max(2 * BLOCK_SIZE // each, min(8, 8 * BLOCK_SIZE // each))
+        most = max(BLOCK_SIZE // each, min(8, 4 * BLOCK_SIZE // each))
         limits &= Limits(most=most, bytes_per_score=64)
     if cohort.has_donors:
         limits &= Limits(most=BLOCK_SIZE // int(cohort.clusters_by_kind[1][-1]))
@@ -137,7 +137,7 @@ def _cut_blocks(markers: Markers, threads: Threads, limits: Limits) -> tuple[lis
         # but leave every thread the same amount of work.
         each, widest = (
             math.ceil(len(markers) / threads.available),
-            min(8, 40 * BLOCK_SIZE // n_rows),
+            min(8, 20 * BLOCK_SIZE // n_rows),
         )
         width = math.ceil(each / math.ceil(each / max(widest, 1)))
     size = n_rows * max(1, min(max(width, least), most, len(markers)))

@@ -10,7 +10,7 @@ from fastroc._input.cohort import Cohort
 from fastroc._kernels import merge
 from fastroc._kernels.gather import gather
 from fastroc._kernels.jit import Array
-from fastroc._kernels.moments import SUMMARY
+from fastroc._kernels.moments import SUMMARY, summarise_ties
 from fastroc._kernels.strata import sort_short, summarise_sets
 
 from .curves import Curves, share_won
@@ -94,19 +94,30 @@ class ByClass:
         return other
 
     def has_missing(self) -> bool:
-        many = 16 * self._edges.shape[1] > self._keys.shape[1]
+        many = 16 * self._edges.shape[1] > self._keys.shape[1] or self._keys.size < _PIECE // 16
         return bool(
             np.isnan(self._keys.max() if many else self._keys[:, self._edges[:, 1:] - 1]).any()
         )
 
+    def summaries(self) -> Array:
+        """Faster than those of the `curves`, where these are not wanted."""
+        tp, fp, key, spans = self._room_for_curves()
+        out = np.empty(len(spans), SUMMARY)
+        if merge.merge_rows(self._keys, self._edges, tp, fp, key, spans, out):
+            summarise_ties(
+                tp, fp, spans, np.column_stack([out["cases"], out["controls"]]), False, out
+            )
+        return out
+
+    def _room_for_curves(self) -> tuple[Array, Array, Array, Array]:
+        count = len(self._keys) * (self._edges.shape[1] - 1)
+        return *self._room("curves", self._keys.size + count), np.empty((count, 2), np.intp)
+
     def curves(self) -> Curves:
         """The whole curve of every marker and stratum."""
-        n_markers, n_rows = self._keys.shape
-        n_strata = self._edges.shape[1] - 1
-        tp, fp, key = self._room("curves", n_markers * (n_rows + n_strata))
-        spans = np.empty((n_markers * n_strata, 2), np.intp)
-        if not self.is_long or n_markers > 1 or self._threads.available == 1:
-            merge.merge_rows(self._keys, self._edges, tp, fp, key, spans)
+        tp, fp, key, spans = self._room_for_curves()
+        if not self.is_long or len(self._keys) > 1 or self._threads.available == 1:
+            merge.merge_rows(self._keys, self._edges, tp, fp, key, spans, np.empty(0, SUMMARY))
             return Curves.whole(tp, fp, spans, key.__getitem__)
 
         cases, controls, cuts = self._cut(0)

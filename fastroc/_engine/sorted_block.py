@@ -203,8 +203,17 @@ class SortedBlock(CurveBlock):
             join_pieces(pieces)
             return pieces[0]
 
-        sets = self._by_class.matched_sets() if self._by_class else None
-        return self.measure(Curves.summaries, join) if sets is None else sets
+        by_class = self._by_class
+        if by_class and (sets := by_class.matched_sets()) is not None:
+            return sets
+        if (
+            by_class
+            and len(self) > 1
+            and not by_class.is_long
+            and "stratum_curves" not in vars(self)
+        ):
+            return by_class.summaries()
+        return self.measure(Curves.summaries, join)
 
     def measure(
         self, measure: Callable[[Curves], Array], join: Callable[[Array], Any] = np.add.reduce

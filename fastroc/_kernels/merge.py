@@ -7,6 +7,7 @@ the cases and controls counted so far, and the group's `key`.
 from .arrays import count_ahead
 from .curves import area_under
 from .jit import Array, jit, jit_inline, unsigned
+from .moments import summarise_curve
 
 # From this size on, a tie group is quicker to skip than to merge key by key.
 _LONG_TIE = 16
@@ -153,8 +154,14 @@ def merge(
 
 
 @jit
-def merge_rows(keys: Array, edges: Array, tp: Array, fp: Array, key: Array, spans: Array) -> None:
-    """Write the curve of each row and stratum of sorted `keys`, and its `spans`."""
+def merge_rows(
+    keys: Array, edges: Array, tp: Array, fp: Array, key: Array, spans: Array, summaries: Array
+) -> bool:
+    """Write the curve of each row and stratum of sorted `keys`, and its `spans`.
+
+    If there are `summaries` to fill, only curves with ties are kept, and the others share their
+    room, which thus stays in the cache. Returns whether any is kept.
+    """
     start = curve = 0
     for row in keys:
         for stratum in range(edges.shape[1] - 1):
@@ -163,7 +170,12 @@ def merge_rows(keys: Array, edges: Array, tp: Array, fp: Array, key: Array, span
             after = start + 1
             stop = after + merge(cases, controls, 0.0, 0.0, tp[after:], fp[after:], key[after:])
             spans[curve, 0], spans[curve, 1] = start, stop
-            start, curve = stop, curve + 1
+            if not len(summaries) or summarise_curve(
+                tp[start:stop], fp[start:stop], summaries[curve]
+            ):
+                start = stop
+            curve += 1
+    return start > 0
 
 
 @jit

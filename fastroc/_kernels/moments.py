@@ -121,14 +121,18 @@ def _summarise_ties(tp: Array, fp: Array, total: float, out: Summary) -> None:
 
 
 @jit
+def summarise_curve(tp: Array, fp: Array, out: Summary) -> bool:
+    """All but its ties. Are there any?"""
+    summarise_placements(tp, fp, out)
+    clear_ties(out)
+    return bool(len(tp) - 1 < out.cases + out.controls)
+
+
+@jit
 def summarise(tp: Array, fp: Array, spans: Array, out: Array) -> bool:
-    """Summarise each of a batch of curves or pieces, but for its ties. Are there any?"""
     has_ties = False
     for curve in range(len(spans)):
-        tps, fps, summary = tp[span(spans, curve)], fp[span(spans, curve)], out[curve]
-        summarise_placements(tps, fps, summary)
-        clear_ties(summary)
-        has_ties |= len(tps) - 1 < summary.cases + summary.controls
+        has_ties |= summarise_curve(tp[span(spans, curve)], fp[span(spans, curve)], out[curve])
     return has_ties
 
 

@@ -4,8 +4,10 @@ import numpy as np
 
 from .arrays import count_ahead
 from .jit import Array, jit, unsigned
+from .lanes import prefetch
 
 CANONICAL, UNORDERED, INVALID = range(3)
+_LINE = 16
 
 
 @jit
@@ -49,5 +51,8 @@ def transpose_columns(
                 place = unsigned(places[column])
                 values[place], rows[place] = data[unsigned(entry)], row
                 places[column] += 1
+                # There are too many columns for the processor to see each one's stream.
+                prefetch(values, place + unsigned(_LINE))
+                prefetch(rows, place + unsigned(_LINE))
             elif ordered:
                 break

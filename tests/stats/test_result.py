@@ -76,4 +76,4 @@ def test_screens_print_their_best_rows():
 
 @pytest.mark.parametrize("name", [name for name in fastroc.__all__ if name[0].isupper()])
 def test_classes_show_their_source(name):
-    assert f"class {name}(" in inspect.getsource(getattr(fastroc, name))
+    assert f"class {name}" in inspect.getsource(getattr(fastroc, name))

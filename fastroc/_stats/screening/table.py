@@ -54,6 +54,12 @@ class Screener:
         if any(measure.reads_subjects for measure in self.measures):
             # The curves then come from the ranking, rather than from a sort of their own.
             _ = block.ranking
+        if (
+            block.cohort.has_classes
+            and len(block) > 1
+            and any(each.reads_curves for each in self.measures[1:])
+        ):
+            _ = block.stratum_curves
         auc = block.run(lambda: self.design.estimate(block))
         for measure in self.measures:
             fields |= measure.measure(block, auc)
