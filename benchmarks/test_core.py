@@ -54,9 +54,10 @@ def test_roc(race):
     race.against(lambda: fastroc.roc(y, x), "scikit-learn", lambda: metrics.roc_curve(y, x), 10)
 
 
-def test_auc_ci(race):
-    y, x = cohort(10**6)
-    race.within(lambda: fastroc.auc_ci(y, x), "auc", lambda: fastroc.auc(y, x), 1.5)
+@pytest.mark.parametrize(("size", "most"), [(300, 12), (10**6, 1.5)])
+def test_auc_ci(race, size, most):
+    y, x = cohort(size)
+    race.within(lambda: fastroc.auc_ci(y, x), "auc", lambda: fastroc.auc(y, x), most)
 
 
 def test_compare(race):
@@ -77,7 +78,7 @@ def test_delong_of_ten(race):
 
 
 @pytest.mark.parametrize(
-    ("size", "peer_resamples", "target"), [(10**3, 2000, 40), (10**5, 200, 300), (10**6, 50, 200)]
+    ("size", "peer_resamples", "target"), [(10**3, 2000, 200), (10**5, 200, 300), (10**6, 50, 200)]
 )
 def test_bootstrap(race, size, peer_resamples, target):
     y, x = cohort(size)
@@ -106,7 +107,7 @@ def test_screen(race):
         return numba_mwu.mannwhitneyu_columns(X[y], X[~y])
 
     assert np.allclose(fastroc.screen(y, X).log10_pvalue, np.log10(peer().pvalue))
-    race.against(lambda: fastroc.screen(y, X), "numba-mwu", peer, 5)
+    race.against(lambda: fastroc.screen(y, X), "numba-mwu", peer, 10)
 
 
 def test_screen_against_scranpy(race):
@@ -129,7 +130,7 @@ def test_screen_float32(race):
         return illico.asymptotic_wilcoxon(cells, False, "group", n_threads=2)
 
     assert np.allclose(fastroc.screen(y, X).log10_pvalue, np.log10(peer().loc["a"]["p_value"]))
-    race.against(lambda: fastroc.screen(y, X), "illico", peer, 3)
+    race.against(lambda: fastroc.screen(y, X), "illico", peer, 7)
 
 
 def test_screen_bootstrap(race):

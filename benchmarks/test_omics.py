@@ -18,9 +18,9 @@ from benchmarks.data import cells, cohort
 @pytest.mark.parametrize(
     ("kind", "layout", "n_groups", "target"),
     [
-        ("uniform", "csc", 20, 4),
-        ("uniform", "csr", 20, 3),
-        ("counts", "csc", 20, 1),
+        ("uniform", "csc", 20, 6),
+        ("uniform", "csr", 20, 5),
+        ("counts", "csc", 20, 4),
         ("markers", "csc", 20, 1),
         ("counts", "csc", 2000, 1),
         ("markers", "csc", 2000, 1),
